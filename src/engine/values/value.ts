@@ -1,0 +1,34 @@
+// Run-time values. All are immutable, and each has exactly one representation.
+
+import type { Block } from '../machine/block.ts';
+import type { Dict } from './dict.ts';
+import type { List } from './list.ts';
+
+/** A number when it is a safe integer, otherwise a bigint. Never negative zero. */
+export type Int = number | bigint;
+
+/** Boxed, so that `3.0` is not `3`. Always finite. */
+export class Float {
+  constructor(readonly value: number) {}
+}
+
+export class Variant {
+  constructor(
+    readonly tag: string,
+    readonly payload: Value = null,
+  ) {}
+}
+
+/** What a program holds of a worker. */
+export abstract class Handle {
+  abstract readonly title: string;
+}
+
+/** Unit is `null`, Bytes is a Buffer, and a string is always well-formed Unicode. */
+export type Value = null | boolean | Int | Float | string | Buffer | List | Dict | Variant | Block | Handle;
+
+export const none = new Variant('none');
+
+export function optional(value: Value | undefined): Variant {
+  return value === undefined ? none : new Variant('some', value);
+}
