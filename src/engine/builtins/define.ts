@@ -1,0 +1,26 @@
+// How a standard name is declared: once, with its type, its help and its body together.
+
+import type { Step } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+
+interface Description {
+  /** The name and its parameters, such as `map f xs`. It gives the arity. */
+  readonly usage: string;
+  /** In the syntax of `parseSignature`. */
+  readonly type: string;
+  /** One sentence for `help`, then whatever else `explain` should say. */
+  readonly help: string;
+  /** Its result is data whose shape the program did not decide, checked against the use made of it. */
+  readonly boundary?: true;
+  /** It reads its input to the end and writes nothing, so it can only end a pipeline. */
+  readonly decoder?: true;
+  /** The language defines it in terms of other names. `help` lists these apart. */
+  readonly prelude?: true;
+}
+
+/**
+ * The checker has proved the arguments' types, so a body just declares them. `steps` is for a body
+ * that calls blocks, waits, or may run long.
+ */
+export type BuiltinDefinition = Description &
+  ({ readonly run: (...args: never[]) => Step } | { readonly steps: (...args: never[]) => Steps });

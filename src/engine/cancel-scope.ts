@@ -1,0 +1,68 @@
+// Cancellation is a tree of scopes. A cause flows down, and only ever grows stronger.
+
+/** Weakest first, each with its status and message. */
+export const causes = {
+  'reader-gone': { rank: 0, status: 141, message: 'its reader ended' },
+  interrupted: { rank: 1, status: 130, message: 'interrupted' },
+  cancelled: { rank: 2, status: 143, message: 'cancelled' },
+  'timed-out': { rank: 3, status: 124, message: 'timed out' },
+  terminated: { rank: 4, status: 143, message: 'terminated' },
+  aborted: { rank: 5, status: 131, message: 'aborted' },
+} as const;
+
+export type Cause = keyof typeof causes;
+
+/** How long cleanup may go on after a stop lands. Every release in one unwinding shares it. */
+export const CLEANUP_GRACE_MS = 5000;
+
+type Listener = (cause: Cause, struckAt: number) => void;
+
+export class CancelScope {
+  cause: Cause | undefined;
+  private struckAt = 0;
+  private listeners: Set<Listener> | undefined;
+  private detach: (() => void) | undefined;
+
+  cancel(cause: Cause, struckAt = performance.now()): void {
+    if (this.cause === undefined) this.struckAt = struckAt;
+    else if (causes[cause].rank <= causes[this.cause].rank) return;
+    this.cause = cause;
+    for (const listener of this.listeners ?? []) listener(cause, this.struckAt);
+  }
+
+  /** Hears a cause already in force, and each stronger one, until the returned function is called. */
+  listen(listener: Listener): () => void {
+    this.listeners ??= new Set();
+    this.listeners.add(listener);
+    if (this.cause !== undefined) listener(this.cause, this.struckAt);
+    return () => this.listeners?.delete(listener);
+  }
+
+  child(): CancelScope {
+    const child = new CancelScope();
+    child.detach = this.listen((cause, struckAt) => child.cancel(cause, struckAt));
+    return child;
+  }
+
+  /** A child that a stop reaches only when the cleanup grace is spent. An abort passes at once. */
+  shield(): CancelScope {
+    const child = new CancelScope();
+    let timer: NodeJS.Timeout | undefined;
+    const stopListening = this.listen((cause, struckAt) => {
+      clearTimeout(timer);
+      const left = struckAt + CLEANUP_GRACE_MS - performance.now();
+      if (cause === 'aborted' || left <= 0) child.cancel(cause, struckAt);
+      else timer = setTimeout(() => child.cancel(cause, struckAt), left);
+    });
+    child.detach = () => {
+      clearTimeout(timer);
+      stopListening();
+    };
+    return child;
+  }
+
+  /** Leaves the tree. Call it when the scope's work has ended. */
+  close(): void {
+    this.detach?.();
+  }
+}

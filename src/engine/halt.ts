@@ -1,0 +1,35 @@
+// The ways a computation ends without a value. They are thrown, but are not Errors: a stack trace of
+// the engine says nothing about a ral program and costs more than the rest of a failure.
+
+import type { Site } from '../language/site.ts';
+import type { Cause } from './cancel-scope.ts';
+import { machine } from './machine/registers.ts';
+
+/** The only halt that `try` and `?` catch. */
+export class Failure {
+  readonly site: Site = machine.site;
+  /** Advice for a person; a handler never sees it. */
+  readonly hints: string[];
+  /** Output that enclosing captures held and dropped as this passed. */
+  discardedBytes = 0;
+
+  constructor(
+    readonly message: string,
+    hint?: string,
+    readonly status = 1,
+  ) {
+    this.hints = hint === undefined ? [] : [hint];
+  }
+}
+
+export class Exit {
+  constructor(readonly status: number) {}
+}
+
+export class Stop {
+  constructor(readonly cause: Cause) {}
+}
+
+export function fail(message: string, hint?: string): never {
+  throw new Failure(message, hint);
+}

@@ -1,0 +1,49 @@
+// V8 ends the process when its heap is full, so a turn must fail first.
+
+import { lazy, lazyModule } from '../../os/lazy.ts';
+import { fail } from '../halt.ts';
+
+/** Gradual growth was stopped reliably at 40 to 60% of the heap, and not at 80%. */
+const USABLE_SHARE = 0.5;
+/** The check once a time slice covers allocations smaller than this. */
+const LARGE_BYTES = 1 << 20;
+/** Below V8's own limit, at which concatenation throws. */
+export const MAX_TEXT_LENGTH = 500_000_000;
+
+const v8 = lazyModule<typeof import('node:v8')>('node:v8');
+const vm = lazyModule<typeof import('node:vm')>('node:vm');
+const garbageCollector = lazy((): (() => void) => {
+  v8().setFlagsFromString('--expose-gc');
+  return vm().runInNewContext('gc');
+});
+
+function measure(): { used: number; limit: number } {
+  const heap = v8().getHeapStatistics();
+  return { used: heap.used_heap_size + heap.external_memory, limit: heap.heap_size_limit * USABLE_SHARE };
+}
+
+export function checkHeap(wanted = 0): void {
+  let { used, limit } = measure();
+  if (used + wanted <= limit) return;
+  if (wanted < limit) {
+    garbageCollector()();
+    ({ used, limit } = measure());
+    // With no room to spare, every slice from here on would collect.
+    if (used + wanted <= limit * 0.9) return;
+  }
+  fail(
+    `out of memory: this session may hold ${Math.floor(limit / 2 ** 20)} MiB of values`,
+    'stream large input with `fold-lines` or a pipeline, or rebind names that hold large values',
+  );
+}
+
+/** Call before allocating `bytes` at one go. It is free when they are few. */
+export function reserve(bytes: number): void {
+  if (bytes > LARGE_BYTES) checkHeap(bytes);
+}
+
+/** Call before building a string of `length` UTF-16 units. */
+export function reserveText(length: number): void {
+  if (length > MAX_TEXT_LENGTH) fail(`text is limited to ${MAX_TEXT_LENGTH} characters`);
+  reserve(length * 2);
+}

@@ -1,0 +1,48 @@
+// The state that running code shares with the scheduler.
+//
+// ral calls are plain JavaScript calls. When one cannot go on (its fuel is spent, or it must wait) it
+// returns SUSPEND, and each caller with work left saves a frame and returns SUSPEND in turn. That one
+// mechanism gives time slices, fibers, deep recursion and tail calls, which have no frame to save.
+
+import type { Site } from '../../language/site.ts';
+import type { Value } from '../values/value.ts';
+import type { Fiber } from './fiber.ts';
+
+/** `undefined`, because V8 tests for it without regard to what else flows through the same place. */
+export const SUSPEND = undefined;
+
+export type Step = Value | typeof SUSPEND;
+
+export interface Frame {
+  resume(result: Value): Step;
+  /** Frames without this are dropped when a halt passes. */
+  recover?(halt: unknown): Step;
+}
+
+interface Registers {
+  /** Calls left before the native stack unwinds. It therefore bounds that stack's depth too. */
+  fuel: number;
+  /** The operation in progress, to which a failure is attributed. */
+  site: Site;
+  fiber: Fiber;
+  /** Frames saved by the unwinding in progress, innermost first. */
+  readonly saved: Frame[];
+}
+
+// The scheduler fills `site` and `fiber` before any code that reads them can run.
+export const machine = { fuel: 0, site: undefined, fiber: undefined, saved: [] } as unknown as Registers;
+
+export function save(frame: Frame): typeof SUSPEND {
+  machine.saved.push(frame);
+  return SUSPEND;
+}
+
+/**
+ * Charges for `items` units of work, a unit being about one call, element or 64 bytes. Returns true
+ * when the fuel is gone, and a loop that may run long must then `yield SUSPEND`.
+ */
+export function spend(items: number): boolean {
+  // Clamped so that the register stays a small integer.
+  machine.fuel = Math.max(machine.fuel - Math.min(items, 1 << 20), -1) | 0;
+  return machine.fuel < 0;
+}

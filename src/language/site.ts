@@ -1,0 +1,9 @@
+import type { Source, Span } from './source.ts';
+
+/** A place in a program where something can fail. */
+export interface Site {
+  /** The operation there: a command's name, or a word such as `index`. */
+  readonly frame: string;
+  readonly source: Source;
+  readonly span: Span;
+}
