@@ -1,0 +1,145 @@
+// Persistent lists. A list is a window on a body (one array, or a rope), with a short buffer at each
+// end. Slicing moves the window; adding at an end fills a buffer, which joins the body when it is full.
+//
+// Versions share a buffer, each seeing its own count of it. The one that sees it all may push in
+// place; any other copies it first. Buffers are never handed out, and bodies never change.
+
+import { fail } from '../halt.ts';
+import { reserve } from '../machine/heap.ts';
+import { copyInto, cut, itemAt, join, Leaf, type Rope } from './rope.ts';
+import type { Value } from './value.ts';
+
+const BUFFER = 32;
+/** Below the length at which V8 ends the process rather than grow an array. */
+const MAX_LENGTH = 100_000_000;
+const NOTHING: Value[] = [];
+
+export class List {
+  static readonly empty = List.of(NOTHING);
+
+  private constructor(
+    readonly length: number,
+    /** The first items, last first. */
+    private readonly front: Value[],
+    private readonly frontCount: number,
+    private readonly body: readonly Value[] | Rope,
+    private readonly start: number,
+    private readonly back: Value[],
+    private readonly backCount: number,
+  ) {}
+
+  /** Keeps `items`, which must never change again. */
+  static of(items: readonly Value[]): List {
+    return new List(items.length, NOTHING, 0, items, 0, NOTHING, 0);
+  }
+
+  private static ofRope(rope: Rope): List {
+    checkLength(rope.length);
+    return new List(rope.length, NOTHING, 0, rope, 0, NOTHING, 0);
+  }
+
+  /** The caller checks the bounds. */
+  at(index: number): Value {
+    const { frontCount, body } = this;
+    if (index < frontCount) return this.front[frontCount - 1 - index] as Value;
+    const inBack = index - (this.length - this.backCount);
+    if (inBack >= 0) return this.back[inBack] as Value;
+    const inBody = this.start + index - frontCount;
+    return isFlat(body) ? (body[inBody] as Value) : itemAt(body, inBody);
+  }
+
+  /** Requires `0 <= from <= to <= length`. */
+  slice(from: number, to: number): List {
+    const length = to - from;
+    if (length === 0) return List.empty;
+    const { frontCount, body } = this;
+    const bodyEnd = this.length - this.backCount;
+    const insideBuffer = to < frontCount || from > bodyEnd;
+    // A few items should not keep a large body alive.
+    if (insideBuffer || (length <= BUFFER && body.length > 4 * BUFFER)) return List.of(this.copy(from, to));
+    const start = this.start + Math.max(from - frontCount, 0);
+    const keptFront = Math.max(frontCount - from, 0);
+    return new List(length, this.front, keptFront, body, start, this.back, Math.max(to - bodyEnd, 0));
+  }
+
+  append(item: Value): List {
+    const { length, front, frontCount, back, backCount } = this;
+    if (backCount < BUFFER) {
+      const grown = pushed(back, backCount, item);
+      return new List(length + 1, front, frontCount, this.body, this.start, grown, backCount + 1);
+    }
+    checkLength(length + 1);
+    return new List(length + 1, front, frontCount, join(this.bodyRope(), new Leaf(back)), 0, [item], 1);
+  }
+
+  prepend(item: Value): List {
+    const { length, front, frontCount, back, backCount } = this;
+    if (frontCount < BUFFER) {
+      const grown = pushed(front, frontCount, item);
+      return new List(length + 1, grown, frontCount + 1, this.body, this.start, back, backCount);
+    }
+    checkLength(length + 1);
+    const body = join(new Leaf(front.toReversed()), this.bodyRope());
+    return new List(length + 1, [item], 1, body, 0, back, backCount);
+  }
+
+  concat(other: List): List {
+    if (Math.min(this.length, other.length) >= BUFFER) return List.ofRope(join(this.rope(), other.rope()));
+    let result: List;
+    if (other.length <= this.length) {
+      result = this;
+      for (let i = 0; i < other.length; i++) result = result.append(other.at(i));
+    } else {
+      result = other;
+      for (let i = this.length - 1; i >= 0; i--) result = result.prepend(this.at(i));
+    }
+    return result;
+  }
+
+  /** Free for a list made by `of`, and a copy otherwise. */
+  toArray(): readonly Value[] {
+    const { body, length } = this;
+    if (isFlat(body) && body.length === length && this.frontCount + this.backCount === 0) return body;
+    if (length <= BUFFER) return this.copy(0, length);
+    const items = allocate(length);
+    copyInto(items, 0, this.rope());
+    return items;
+  }
+
+  private copy(from: number, to: number): Value[] {
+    const items = new Array<Value>(to - from);
+    for (let i = from; i < to; i++) items[i - from] = this.at(i);
+    return items;
+  }
+
+  private bodyRope(): Rope {
+    const { body, start } = this;
+    const length = this.length - this.frontCount - this.backCount;
+    return isFlat(body) ? new Leaf(body, start, length) : cut(body, start, start + length);
+  }
+
+  private rope(): Rope {
+    const front = new Leaf(this.copy(0, this.frontCount));
+    return join(join(front, this.bodyRope()), new Leaf(this.back, 0, this.backCount));
+  }
+}
+
+const isFlat: (body: readonly Value[] | Rope) => body is readonly Value[] = Array.isArray;
+
+function pushed(buffer: Value[], count: number, item: Value): Value[] {
+  if (count === 0) return [item];
+  const own = buffer.length === count ? buffer : buffer.slice(0, count);
+  own.push(item);
+  return own;
+}
+
+export function checkLength(length: number): void {
+  if (length > MAX_LENGTH) fail(`a list is limited to ${MAX_LENGTH} items, and this would have ${length}`);
+}
+
+/** An array for the caller to fill, if there is room for it. */
+export function allocate(length: number): Value[] {
+  checkLength(length);
+  reserve(length * 8);
+  return new Array(length);
+}
