@@ -16,7 +16,8 @@ export class Environment {
     for (const entry of entries) {
       const text = entry.toString();
       const name = text.slice(0, text.indexOf('='));
-      if (!DIRECTORY_VARIABLES.includes(name)) variables.set(name, typeof entry === 'string' || isUtf8(entry) ? text : entry);
+      if (!DIRECTORY_VARIABLES.includes(name))
+        variables.set(name, typeof entry === 'string' || isUtf8(entry) ? text : entry);
     }
     return new Environment(variables);
   }

@@ -2,6 +2,7 @@
 // the engine says nothing about a ral program and costs more than the rest of a failure.
 
 import type { Site } from '../language/site.ts';
+import { describeSystemError, isSystemError } from '../os/libc.ts';
 import type { Cause } from './cancel-scope.ts';
 import { machine } from './machine/registers.ts';
 
@@ -32,4 +33,14 @@ export class Stop {
 
 export function fail(message: string, hint?: string): never {
   throw new Failure(message, hint);
+}
+
+/** Runs a system call, and turns its error into a failure that starts with `what`. */
+export function orFail<T>(what: string, call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    if (isSystemError(error)) fail(`${what}: ${describeSystemError(error)}`);
+    throw error;
+  }
 }

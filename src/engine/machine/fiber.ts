@@ -3,7 +3,7 @@
 import type { Site } from '../../language/site.ts';
 import type { Context } from '../context.ts';
 import { fail, Stop } from '../halt.ts';
-import { flushBuffered } from '../io/sink.ts';
+import { flushGathered } from '../io/sink.ts';
 import type { Value } from '../values/value.ts';
 import { checkHeap } from './heap.ts';
 import { type Frame, machine, type Step, SUSPEND } from './registers.ts';
@@ -15,7 +15,8 @@ const SLICE_MS = 0.5;
 /** The heap is first measured after this much work, so that a short run never loads the means. */
 const HEAP_CHECK_MS = 2;
 
-export type Ending = { readonly kind: 'value'; readonly value: Value } | { readonly kind: 'halt'; readonly halt: unknown };
+export type Ending =
+  { readonly kind: 'value'; readonly value: Value } | { readonly kind: 'halt'; readonly halt: unknown };
 
 const runnable: Fiber[] = [];
 let scheduler: 'idle' | 'scheduled' | 'running' = 'idle';
@@ -133,7 +134,7 @@ function runSlice(): void {
   let now = start;
   while (runnable.length > 0 && now < start + SLICE_MS) {
     runnable.shift()?.run(start + SLICE_MS);
-    flushBuffered();
+    flushGathered();
     now = performance.now();
   }
   workSinceHeapCheck += now - start;

@@ -1,0 +1,92 @@
+// Output to a file, a pipe, a socket or a terminal.
+
+import { isTerminal, nonBlockingWriter, type Writer } from '../../os/descriptors.ts';
+import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { watchDescriptor } from '../../os/readiness.ts';
+import { Failure, Stop } from '../halt.ts';
+import { flushGathered, Sink } from './sink.ts';
+
+export class DescriptorSink extends Sink {
+  private writer: Writer | undefined;
+  private terminal: boolean | undefined;
+  private backlog: Buffer[] = [];
+  private stopWatching: (() => void) | undefined;
+
+  /** The caller owns `fd`, and calls `release` before closing it. */
+  constructor(
+    private readonly fd: number,
+    private readonly name: string,
+  ) {
+    super();
+  }
+
+  override get descriptor(): number {
+    return this.fd;
+  }
+
+  override get isTerminal(): boolean {
+    this.terminal ??= isTerminal(this.fd);
+    return this.terminal;
+  }
+
+  accept(bytes: Buffer): void {
+    if (this.broken) return;
+    const rest = this.congested ? bytes : this.write(bytes);
+    if (rest.length === 0) return;
+    this.backlog.push(Buffer.from(rest));
+    this.congested = true;
+    this.stopWatching ??= watchDescriptor(this.fd, 'writable', () => this.writeBacklog());
+  }
+
+  /** Every write from now on halts, and so does one that is waiting. */
+  breakWith(halt: () => Failure | Stop): void {
+    this.broken ??= halt;
+    this.dropBacklog();
+  }
+
+  /** Gives up whatever a reader has not taken yet. */
+  release(): void {
+    flushGathered();
+    this.dropBacklog();
+    this.writer?.close();
+    this.writer = undefined;
+  }
+
+  private dropBacklog(): void {
+    this.backlog = [];
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+    this.clear();
+  }
+
+  private writeBacklog(): void {
+    for (let bytes = this.backlog.shift(); bytes !== undefined; bytes = this.backlog.shift()) {
+      const rest = this.write(bytes);
+      if (rest.length > 0) {
+        this.backlog.unshift(rest);
+        return;
+      }
+    }
+    this.dropBacklog();
+  }
+
+  /** Returns what could not be written yet. */
+  private write(bytes: Buffer): Buffer {
+    let rest = bytes;
+    try {
+      this.writer ??= nonBlockingWriter(this.fd);
+      while (rest.length > 0) {
+        const written = this.writer.write(rest);
+        if (written === 0) break;
+        rest = rest.subarray(written);
+      }
+      return rest;
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+      const readerLeft = isSystemError(error, 'EPIPE', 'ECONNRESET');
+      const message = `cannot write to ${this.name}: ${describeSystemError(error)}`;
+      this.breakWith(() => (readerLeft ? new Stop('reader-gone') : new Failure(message)));
+      return Buffer.alloc(0);
+    }
+  }
+}

@@ -1,0 +1,87 @@
+// Standard input. It is always a descriptor, so ral code and children can take turns reading it.
+
+import { fstatSync } from 'node:fs';
+import { isReadable, isTerminal, nullDevice, readBorrowed } from '../../os/descriptors.ts';
+import { watchDescriptor } from '../../os/readiness.ts';
+import { context } from '../context.ts';
+import { fail, orFail } from '../halt.ts';
+import { until } from '../machine/fiber.ts';
+import { reserve } from '../machine/heap.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { flushGathered } from './sink.ts';
+
+export class Input {
+  private kind: 'file' | 'terminal' | 'stream' | undefined;
+  private abandoned = false;
+  private wakeReader: (() => void) | undefined;
+
+  /** The caller owns `fd`. Without one the input is empty. */
+  constructor(private readonly fd?: number) {}
+
+  get descriptor(): number {
+    return this.fd ?? nullDevice();
+  }
+
+  get isTerminal(): boolean {
+    return this.classify() === 'terminal';
+  }
+
+  /** From now on, having nothing to read counts as the end, whoever still holds the other side. */
+  abandon(): void {
+    this.abandoned = true;
+    this.wakeReader?.();
+  }
+
+  /** The next bytes, or undefined at the end. */
+  *read(): Steps<Buffer | undefined> {
+    const { fd } = this;
+    if (fd === undefined) return undefined;
+    flushGathered();
+    if (this.classify() !== 'file' && !isReadable(fd)) {
+      yield* until(
+        () => this.abandoned || isReadable(fd),
+        (wake) => {
+          this.wakeReader = wake;
+          return watchDescriptor(fd, 'readable', wake);
+        },
+      );
+      if (this.abandoned && !isReadable(fd)) return undefined;
+    }
+    const chunk = Buffer.from(orFail('cannot read standard input', () => readBorrowed(fd)));
+    if (spend(chunk.length >> 6)) yield SUSPEND;
+    return chunk.length === 0 ? undefined : chunk;
+  }
+
+  *readAll(): Steps<Buffer> {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    for (let chunk = yield* this.read(); chunk !== undefined; chunk = yield* this.read()) {
+      chunks.push(chunk);
+      size += chunk.length;
+    }
+    reserve(size);
+    return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
+  }
+
+  private classify(): 'file' | 'terminal' | 'stream' {
+    const { fd } = this;
+    this.kind ??=
+      fd === undefined || fstatSync(fd).isFile() ? 'file' : isTerminal(fd) ? 'terminal' : 'stream';
+    return this.kind;
+  }
+}
+
+export const emptyInput = new Input();
+
+/** Standard input for the builtin `reader`, which must not sit waiting on a keyboard. */
+export function pipedInput(reader: string): Input {
+  const { stdin } = context();
+  if (stdin.isTerminal) {
+    fail(
+      `${reader}: no input: standard input is a terminal`,
+      `pipe bytes into it, or write \`${reader} < FILE\``,
+    );
+  }
+  return stdin;
+}

@@ -1,0 +1,48 @@
+// From a path as a program wrote it to the one the engine uses. Every file operation starts here.
+
+import { join } from 'node:path';
+import { context, type ShellState } from './context.ts';
+import type { Environment } from './environment.ts';
+import { fail } from './halt.ts';
+import { flushGathered } from './io/sink.ts';
+
+const XDG_BASES: ReadonlyMap<string, string> = new Map([
+  ['config', '.config'],
+  ['data', '.local/share'],
+  ['cache', '.cache'],
+  ['state', '.local/state'],
+  ['bin', '.local/bin'],
+]);
+
+export function homeDirectory(environment: Environment): string {
+  return (
+    environment.get('HOME') ||
+    environment.get('USERPROFILE') ||
+    fail('there is no home directory: HOME is not set')
+  );
+}
+
+/** Expands a leading `~` or `xdg:NAME`. */
+export function expandPath(path: string, environment: Environment): string {
+  if (path === '~' || path.startsWith('~/')) return homeDirectory(environment) + path.slice(1);
+  if (!path.startsWith('xdg:')) return path;
+  const [, name = '', rest = ''] = /^xdg:([^/]*)(.*)$/s.exec(path) ?? [];
+  const fallback = XDG_BASES.get(name);
+  if (fallback === undefined) return path;
+  const chosen = environment.get(`XDG_${name.toUpperCase()}_HOME`);
+  return (chosen?.startsWith('/') ? chosen : join(homeDirectory(environment), fallback)) + rest;
+}
+
+/** Makes a path absolute. `..` is left for the kernel, which reads it after any link before it. */
+export function anchorPath(path: string, shell: ShellState): string {
+  if (path.includes('\0')) fail('a path cannot contain a NUL character');
+  const expanded = expandPath(path, shell.environment);
+  return expanded.startsWith('/') ? expanded : `${shell.cwd === '/' ? '' : shell.cwd}/${expanded}`;
+}
+
+/** The absolute path for a file operation that is about to happen. */
+export function pathFor(_access: 'read' | 'write', path: string): string {
+  // The file may be one that this fiber has just written to.
+  flushGathered();
+  return anchorPath(path, context().shell);
+}

@@ -1,0 +1,121 @@
+// File descriptors. An open file that children share is never made non-blocking, since they would
+// inherit that: we ask before we read, and write through a description of our own.
+
+import { closeSync, constants, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { lazy } from './lazy.ts';
+import { checked, isSystemError, libc } from './libc.ts';
+
+const O_CLOEXEC = 0o2000000;
+const F_GETFL = 3;
+const F_SETFL = 4;
+const F_SETPIPE_SZ = 1031;
+const MFD_CLOEXEC = 1;
+const POLLIN = 1;
+const POLLERR = 8;
+const POLLHUP = 16;
+const MSG_DONTWAIT = 0x40;
+const MSG_NOSIGNAL = 0x4000;
+
+export const CHUNK_BYTES = 256 * 1024;
+
+const pipe2 = libc<[Int32Array, number]>('int pipe2(void *fds, int flags)');
+const fcntl = libc<[number, number, number]>('int fcntl(int fd, int command, long argument)');
+const poll = libc<[Int32Array, number, number]>('int poll(void *fds, unsigned long count, int timeout)');
+const send = libc<[number, Buffer, number, number]>('long send(int fd, void *data, size_t size, int flags)');
+const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned flags)');
+const isatty = libc<[number]>('int isatty(int fd)');
+
+const pair = new Int32Array(2);
+const scratch = lazy(() => Buffer.allocUnsafeSlow(CHUNK_BYTES));
+
+export const nullDevice = lazy(() => openSync('/dev/null', 'r+'));
+
+/** A real pipe. Node's are sockets, on which a child cannot open `/dev/stdout`. */
+export function createPipe(): { read: number; write: number } {
+  checked(pipe2(pair, O_CLOEXEC));
+  return { read: pair[0] as number, write: pair[1] as number };
+}
+
+/** Fewer, larger reads for a pipe that has proved busy. The kernel may refuse, at no loss. */
+export function enlargePipe(fd: number): void {
+  fcntl(fd, F_SETPIPE_SZ, 4 * CHUNK_BYTES);
+}
+
+export function makeBlocking(fd: number): void {
+  checked(fcntl(fd, F_SETFL, checked(fcntl(fd, F_GETFL, 0)) & ~constants.O_NONBLOCK));
+}
+
+/** An unnamed file in memory that holds `bytes`, positioned at its start. */
+export function memoryFile(bytes: Uint8Array): number {
+  const fd = checked(memfdCreate('ral', MFD_CLOEXEC));
+  try {
+    for (let done = 0; done < bytes.length; ) done += writeSync(fd, bytes, done, bytes.length - done, done);
+    return fd;
+  } catch (error) {
+    closeSync(fd);
+    throw error;
+  }
+}
+
+export function isTerminal(fd: number): boolean {
+  return fstatSync(fd).isCharacterDevice() && isatty(fd) === 1;
+}
+
+function pollNow(fd: number, events: number): number {
+  // struct pollfd: the fd, then `events` and `revents` as two shorts.
+  pair[0] = fd;
+  pair[1] = events;
+  return poll(pair, 1, 0) > 0 ? (pair[1] as number) >>> 16 : 0;
+}
+
+/** A read would return at once, with bytes or at the end. */
+export function isReadable(fd: number): boolean {
+  return pollNow(fd, POLLIN) !== 0;
+}
+
+/** The other end of this pipe or socket is closed. */
+export function isHungUp(fd: number): boolean {
+  return (pollNow(fd, 0) & (POLLERR | POLLHUP)) !== 0;
+}
+
+/** One read, empty at the end of input. The bytes last only until the next read. */
+export function readBorrowed(fd: number): Buffer {
+  const buffer = scratch();
+  return buffer.subarray(0, readSync(fd, buffer, 0, CHUNK_BYTES, null));
+}
+
+export interface Writer {
+  /** Writes what it can without waiting, and returns how much that was. */
+  write(bytes: Buffer): number;
+  close(): void;
+}
+
+export function nonBlockingWriter(fd: number): Writer {
+  const stats = fstatSync(fd);
+  const own = stats.isFIFO() || stats.isCharacterDevice() ? reopenForWriting(fd) : undefined;
+  const write = stats.isSocket()
+    ? (bytes: Buffer) => checked(send(fd, bytes, bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL))
+    : (bytes: Buffer) => writeSync(own ?? fd, bytes);
+  return {
+    write(bytes) {
+      try {
+        return write(bytes);
+      } catch (error) {
+        if (isSystemError(error, 'EAGAIN')) return 0;
+        throw error;
+      }
+    },
+    close() {
+      if (own !== undefined) closeSync(own);
+    },
+  };
+}
+
+/** Fails when the reader has gone, which the write then reports, or when another user owns the file. */
+function reopenForWriting(fd: number): number | undefined {
+  try {
+    return openSync(`/proc/self/fd/${fd}`, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
+  } catch {
+    return undefined;
+  }
+}

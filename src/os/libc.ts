@@ -1,0 +1,42 @@
+// The C library, reached through koffi. Nothing loads until the first call.
+
+import { getSystemErrorMap } from 'node:util';
+import { lazy, lazyModule } from './lazy.ts';
+
+export const koffi = lazyModule<typeof import('koffi')>('koffi');
+
+const library = lazy(() => koffi().load('libc.so.6'));
+
+type Argument = number | bigint | string | ArrayBufferView | readonly (string | null)[] | null;
+type CFunction<Args extends Argument[]> = (...args: Args) => number;
+
+/** Binds a function that returns an integer, given its C prototype. */
+export function libc<Args extends Argument[]>(prototype: string): CFunction<Args> {
+  let bound: CFunction<Args> | undefined;
+  return (...args) => {
+    bound ??= library().func(prototype) as CFunction<Args>;
+    return bound(...args);
+  };
+}
+
+/** An error in the shape of Node's own, so that one `catch` serves both. */
+export function systemError(errno: number): NodeJS.ErrnoException {
+  const [code, message] = getSystemErrorMap().get(-errno) ?? ['UNKNOWN', `system error ${errno}`];
+  return Object.assign(new Error(message), { code, errno: -errno });
+}
+
+/** Passes a result through, or throws the error that a negative one stands for. */
+export function checked(result: number): number {
+  if (result < 0) throw systemError(koffi().errno());
+  return result;
+}
+
+export function isSystemError(error: unknown, ...codes: string[]): error is NodeJS.ErrnoException {
+  if (!(error instanceof Error && 'errno' in error && 'code' in error)) return false;
+  return codes.length === 0 || codes.includes(String(error.code));
+}
+
+/** The cause alone, such as "no such file or directory", without Node's code, call and path. */
+export function describeSystemError(error: NodeJS.ErrnoException): string {
+  return getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.message;
+}

@@ -1,0 +1,93 @@
+// Other processes: signalling them, and what /proc says of them. Any may end between two reads.
+
+import { readdirSync, readFileSync } from 'node:fs';
+import { constants } from 'node:os';
+import { koffi, libc } from './libc.ts';
+
+const kill = libc<[number, number]>('int kill(int pid, int signal)');
+
+export const signals = constants.signals;
+
+export function signalName(signal: number): string {
+  return Object.entries(signals).find(([, number]) => number === signal)?.[0] ?? `signal ${signal}`;
+}
+
+/** A negative target is a process group, and signal 0 only asks. */
+export function sendSignal(target: number, signal: number): 'sent' | 'gone' | 'forbidden' {
+  if (kill(target, signal) === 0) return 'sent';
+  return koffi().errno() === constants.errno.EPERM ? 'forbidden' : 'gone';
+}
+
+function whileAlive<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+const readProc = (path: string) => whileAlive(() => readFileSync(`/proc/${path}`, 'latin1'));
+
+export interface ProcessInfo {
+  readonly pid: number;
+  readonly name: string;
+  readonly group: number;
+  readonly session: number;
+  readonly hasTerminal: boolean;
+  /** Its group is its terminal's foreground, so it hears the keys. */
+  readonly inForeground: boolean;
+  /** With the pid, this names one process for ever. */
+  readonly startTime: string;
+}
+
+/** Undefined for a process that has ended, reaped or not. */
+export function processInfo(pid: number): ProcessInfo | undefined {
+  const stat = readProc(`${pid}/stat`);
+  if (!stat) return undefined;
+  const nameEnd = stat.lastIndexOf(')');
+  const fields = stat.slice(nameEnd + 2).split(' ');
+  const [state, , group, session, terminal, foreground] = fields;
+  if (state === 'Z' || state === 'X') return undefined;
+  return {
+    pid,
+    name: stat.slice(stat.indexOf('(') + 1, nameEnd),
+    group: Number(group),
+    session: Number(session),
+    hasTerminal: terminal !== '0',
+    inForeground: foreground === group,
+    startTime: fields[19] ?? '',
+  };
+}
+
+export function isStillRunning({ pid, startTime }: ProcessInfo): boolean {
+  return processInfo(pid)?.startTime === startTime;
+}
+
+export function childrenOf(pid: number): number[] {
+  const threads = whileAlive(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+  return threads.flatMap(
+    (thread) => readProc(`${pid}/task/${thread}/children`)?.match(/\d+/g)?.map(Number) ?? [],
+  );
+}
+
+/** The processes given and all below them, leaving out those that `spare` picks with all below those. */
+export function processTrees(roots: Iterable<number>, spare?: (info: ProcessInfo) => boolean): ProcessInfo[] {
+  const found: ProcessInfo[] = [];
+  const pids = new Set(roots);
+  for (const pid of pids) {
+    const info = processInfo(pid);
+    if (info === undefined || spare?.(info)) continue;
+    found.push(info);
+    for (const child of childrenOf(pid)) pids.add(child);
+  }
+  return found;
+}
+
+/** Whether the process was started with this `NAME=value` in its environment. */
+export function carries(pid: number, entry: string): boolean {
+  return `\0${readProc(`${pid}/environ`)}`.includes(`\0${entry}\0`);
+}
+
+export function allProcesses(): number[] {
+  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}

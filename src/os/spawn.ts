@@ -1,0 +1,111 @@
+// Starting a program. posix_spawn costs the same whatever the size of our heap; fork does not.
+
+import { lazy } from './lazy.ts';
+import { koffi, libc, systemError } from './libc.ts';
+
+const SETPGROUP = 0x02;
+const SETSIGDEF = 0x04;
+const SETSIGMASK = 0x08;
+const SETSID = 0x80;
+const PLACEMENT_FLAGS = { 'our-group': 0, 'own-group': SETPGROUP, 'own-session': SETSID } as const;
+/** Room for glibc's opaque structures on every architecture. */
+const STRUCT_BYTES = 512;
+const SIGSET_BYTES = 128;
+
+export type Placement = keyof typeof PLACEMENT_FLAGS;
+
+export interface SpawnRequest {
+  readonly path: string;
+  readonly argv: readonly string[];
+  readonly environment: StringTable;
+  readonly cwd: string;
+  /** They become 0, 1, 2 and so on. The child gets no others. */
+  readonly descriptors: readonly number[];
+  readonly placement: Placement;
+}
+
+const attributesInit = libc<[Buffer]>('int posix_spawnattr_init(void *attributes)');
+const setFlags = libc<[Buffer, number]>('int posix_spawnattr_setflags(void *attributes, short flags)');
+const setDefaults = libc<[Buffer, Buffer]>('int posix_spawnattr_setsigdefault(void *attributes, void *set)');
+const actionsInit = libc<[Buffer]>('int posix_spawn_file_actions_init(void *actions)');
+const actionsDestroy = libc<[Buffer]>('int posix_spawn_file_actions_destroy(void *actions)');
+const addDup2 = libc<[Buffer, number, number]>(
+  'int posix_spawn_file_actions_adddup2(void *actions, int from, int to)',
+);
+const addClose = libc<[Buffer, number]>('int posix_spawn_file_actions_addclose(void *actions, int fd)');
+const addCloseFrom = libc<[Buffer, number]>(
+  'int posix_spawn_file_actions_addclosefrom_np(void *actions, int fd)',
+);
+const addChdir = libc<[Buffer, string]>(
+  'int posix_spawn_file_actions_addchdir_np(void *actions, const char *path)',
+);
+const findSymbol = libc<[null, string]>('uintptr_t dlsym(void *library, const char *name)');
+const posixSpawn = libc<[Int32Array, string, Buffer, Buffer, (string | null)[], BigUint64Array]>(
+  'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, void *envp)',
+);
+
+/** Before glibc 2.34 only close-on-exec keeps our descriptors from the child. */
+const canCloseFrom = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addclosefrom_np') !== 0);
+
+const actions = Buffer.alloc(STRUCT_BYTES);
+const spawnedPid = new Int32Array(1);
+const attributesByPlacement = new Map<Placement, Buffer>();
+
+/** Strings laid out for C once, so that an environment is not copied for each child. */
+export class StringTable {
+  readonly pointers: BigUint64Array;
+  /** The pointers lead here. */
+  readonly bytes: Buffer;
+
+  constructor(strings: readonly (string | Buffer)[]) {
+    this.bytes = Buffer.alloc(strings.reduce((size, string) => size + Buffer.byteLength(string) + 1, 1));
+    this.pointers = new BigUint64Array(strings.length + 1);
+    const base = koffi().address(this.bytes.buffer);
+    let offset = 0;
+    strings.forEach((string, index) => {
+      this.pointers[index] = base + BigInt(offset);
+      offset +=
+        (typeof string === 'string' ? this.bytes.write(string, offset) : string.copy(this.bytes, offset)) + 1;
+    });
+  }
+}
+
+function attributesFor(placement: Placement): Buffer {
+  let attributes = attributesByPlacement.get(placement);
+  if (attributes === undefined) {
+    attributes = Buffer.alloc(STRUCT_BYTES);
+    attributesInit(attributes);
+    // Node ignores SIGPIPE and SIGXFSZ, and an ignored signal stays ignored across exec.
+    setDefaults(attributes, Buffer.alloc(SIGSET_BYTES, 0xff));
+    setFlags(attributes, SETSIGDEF | SETSIGMASK | PLACEMENT_FLAGS[placement]);
+    attributesByPlacement.set(placement, attributes);
+  }
+  return attributes;
+}
+
+function arrangeDescriptors(descriptors: readonly number[]): void {
+  // A source that is also another's target moves aside first.
+  let spare = Math.max(descriptors.length, ...descriptors);
+  const sources = descriptors.map((fd, target) => {
+    if (fd >= descriptors.length || fd === target) return fd;
+    addDup2(actions, fd, ++spare);
+    return spare;
+  });
+  // Even onto itself, which clears the close-on-exec that Node sets on 0, 1 and 2.
+  for (const [target, fd] of sources.entries()) addDup2(actions, fd, target);
+  for (const [target, fd] of sources.entries()) if (fd !== descriptors[target]) addClose(actions, fd);
+  if (canCloseFrom()) addCloseFrom(actions, descriptors.length);
+}
+
+/** Returns the child's pid. A missing directory and a missing program both throw ENOENT. */
+export function spawnProcess(request: SpawnRequest): number {
+  actionsInit(actions);
+  arrangeDescriptors(request.descriptors);
+  addChdir(actions, request.cwd);
+  const attributes = attributesFor(request.placement);
+  const argv = [...request.argv, null];
+  const errno = posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers);
+  actionsDestroy(actions);
+  if (errno !== 0) throw systemError(errno);
+  return spawnedPid[0] as number;
+}
