@@ -1,10 +1,10 @@
 // Equality of data, and the order of numbers and text.
 
+import { compareText } from '../../language/text-order.ts';
 import { fail } from '../halt.ts';
 import { spend } from '../machine/registers.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
-import { compareText } from './order.ts';
 import { describe } from './text.ts';
 import { Float, type Value, Variant } from './value.ts';
 

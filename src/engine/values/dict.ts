@@ -1,7 +1,7 @@
 // The one carrier of records and maps: persistent, and sorted by code point. A small one is two
 // arrays, of which records of one shape share the first; a large one is a B-tree of small ones.
 
-import { compareText } from './order.ts';
+import { compareText } from '../../language/text-order.ts';
 import type { Value } from './value.ts';
 
 /** A node that `set` takes past this size is halved. */
