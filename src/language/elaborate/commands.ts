@@ -1,0 +1,96 @@
+// Commands. The head decides whether one applies a value or hands an argument list to a program.
+
+import type { CommandHead, Comp, Expr } from '../core.ts';
+import type { Atom, Command, Spread, Word } from '../syntax/ast.ts';
+import { quoted } from '../syntax/codes.ts';
+import { isShellWord, isTextTool, stageHints } from '../syntax/habits.ts';
+import { isBindingName, literalOf } from '../syntax/words.ts';
+import type { Context } from './context.ts';
+import { elaborateAtom, elaborateForced, elaborateItem, elaborateSpelled, textOf } from './values.ts';
+
+/** A value alone is only itself, but a redirect asks for it to run: `{ a; b } > log`. */
+export function elaborateCommand(cx: Context, command: Command, redirected: boolean): Comp {
+  const { head, args } = command;
+  const { span } = head;
+  if (head.kind === 'caret') {
+    return exec(cx, command, { kind: 'program', span, name: { kind: 'string', span, value: head.name } });
+  }
+  if (head.kind === 'force') return call(cx, command, elaborateForced(cx, head.operand, span));
+  if (head.kind === 'word' && head.text !== '~' && literalOf(head.text, span) === undefined) {
+    return head.text.includes('/')
+      ? exec(cx, command, { kind: 'program', span, name: textOf(head) })
+      : elaborateNamed(cx, command, head);
+  }
+  const value = elaborateAtom(cx, head);
+  return args.length > 0 || redirected ? call(cx, command, value) : { kind: 'return', span, value };
+}
+
+function elaborateNamed(cx: Context, command: Command, head: Word): Comp {
+  const { text: name, span } = head;
+  const { args } = command;
+  const resolved = cx.resolve(name, span);
+  if (resolved === undefined) refuseShellCommand(cx, command, name);
+  if (resolved === undefined || resolved === 'base') {
+    return exec(cx, command, { kind: 'bare', span, name, base: resolved === 'base' });
+  }
+  if (name === 'for' && resolved.kind !== 'local' && args[0]?.kind === 'word' && isWord(args[1], 'in')) {
+    cx.fail('P0005', command.span, 'ral has no `for … in` loop', stageHints(cx.source.text, span.start));
+  }
+  if (resolved.kind === 'builtin' && args.length === 0 && (name === 'exit' || name === 'quit')) {
+    return { kind: 'call', span, head: resolved, args: [{ kind: 'int', span, value: 0 }] };
+  }
+  return call(cx, command, resolved);
+}
+
+function call(cx: Context, { span, args: written }: Command, head: Expr): Comp {
+  const args = written.map((arg) => {
+    if (arg.kind !== 'spread') return elaborateAtom(cx, arg);
+    return cx.fail(
+      'T0072',
+      arg.span,
+      'a function takes its arguments one by one, so a list cannot be spread here',
+      ['pass the list itself, or take it apart first: `let [a, b] = $items`'],
+    );
+  });
+  return { kind: 'call', span, head, args };
+}
+
+function exec(cx: Context, { span, args }: Command, head: CommandHead): Comp {
+  const braces = head.kind === 'bare' && head.base ? undefined : args.find(isEmptyBraces);
+  if (braces !== undefined) {
+    cx.fail('P0005', braces.span, '`{}` is an empty block, which a program cannot take', [
+      "write `'{}'` for the text",
+    ]);
+  }
+  return { kind: 'exec', span, head, args: args.map((arg) => elaborateItem(cx, arg, elaborateSpelled)) };
+}
+
+/** Refuses bash syntax that would otherwise fail only later, as a program that does not exist. */
+function refuseShellCommand(cx: Context, { span, head, args }: Command, name: string): void {
+  const { text } = cx.source;
+  if (isShellWord(name)) {
+    cx.fail(
+      'P0005',
+      head.span,
+      `${quoted(name)} is bash, and ral has no such command`,
+      stageHints(text, span.start),
+    );
+  }
+  if (args[0]?.kind === 'unit' && args[1]?.kind === 'block') {
+    cx.fail('P0005', span, 'ral has no `name () { … }` definition', stageHints(text, span.start));
+  }
+  if (args.length > 1 && isWord(args[0], '=') && isBindingName(name) && !isTextTool(name)) {
+    cx.fail('P0005', span, 'a binding needs `let`', [
+      `write ${quoted(`let ${text.slice(span.start, span.end)}`)}`,
+      `to pass \`=\` to a program named ${quoted(name)}, write \`'='\``,
+    ]);
+  }
+}
+
+function isWord(arg: Atom | Spread | undefined, text: string): boolean {
+  return arg?.kind === 'word' && arg.text === text;
+}
+
+function isEmptyBraces(arg: Atom | Spread): boolean {
+  return arg.kind === 'block' && arg.span.end - arg.span.start === 2;
+}

@@ -1,0 +1,25 @@
+// Surface statements to a core program: names resolved, words read, and named blocks put in order.
+// The first error is thrown as a `CompileError`.
+
+import type { Program } from '../core.ts';
+import type { Poll } from '../diagnostic.ts';
+import type { Source } from '../source.ts';
+import type { SurfaceStatement } from '../syntax/ast.ts';
+import { Context, type Names } from './context.ts';
+import { elaborateStatements } from './statements.ts';
+
+export type { Names };
+
+export function elaborate(
+  source: Source,
+  statements: readonly SurfaceStatement[],
+  names: Names,
+  poll: Poll,
+): Program {
+  const cx = new Context(source, names, poll);
+  const elaborated = elaborateStatements(cx, statements);
+  const { uses, warnings } = cx;
+  // A redirect is elaborated after its command, though it may be written among the arguments.
+  if (uses.length > 1) uses.sort((a, b) => a.span.start - b.span.start);
+  return { source, statements: elaborated, uses, warnings };
+}

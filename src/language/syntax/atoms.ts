@@ -1,0 +1,186 @@
+// Atoms: the values that can be an argument, with the indexes that follow them.
+
+import { type Atom, type Block, isText, type Spread, type Text, type Variable } from './ast.ts';
+import type { Code } from './codes.ts';
+import { parseCollection, parseKey } from './collections.ts';
+import type { Cursor } from './cursor.ts';
+import { parseExpressionBlock } from './expressions.ts';
+import { POSIX_HINT } from './habits.ts';
+import { parseParameters } from './patterns.ts';
+import { parseNextStatement } from './statements.ts';
+import { literalOf } from './words.ts';
+
+const NOT_HINT =
+  '`!` runs a block, as in `!{command}`; negate with `$[not $ok]` or `$[not !{succeeds { command }}]`';
+
+/** `what` names the atom for an error, and `hint` shows the form that it belongs to. */
+export function parseAtom(p: Cursor, what = 'a value', hint?: string): Atom {
+  const { start } = p;
+  const atom = parseIndexed(p, what, hint);
+  p.checkApart(start);
+  return atom;
+}
+
+export function parseSpread(p: Cursor): Spread {
+  const { start } = p;
+  p.takePrefix("write `...$items` to spread a list, or `'...'` for the text");
+  const value = parseAtom(p, 'a list to spread', "write `'...'` for the text");
+  return { kind: 'spread', span: p.spanFrom(start), value };
+}
+
+function parseIndexed(p: Cursor, what: string, hint?: string): Atom {
+  const outerChain = p.chain;
+  p.chain = 0;
+  let atom = parsePrimary(p, what, hint);
+  while (p.at('[') && p.touches() && takesIndex(atom)) atom = parseIndex(p, atom);
+  p.chain = Math.max(p.chain, outerChain);
+  return atom;
+}
+
+/** After text, a bracket is more likely a glob than an index, and could select nothing anyway. */
+function takesIndex(atom: Atom): boolean {
+  switch (atom.kind) {
+    case 'variable':
+      return !atom.delimited;
+    case 'force':
+      return atom.operand.kind !== 'variable';
+    case 'word':
+    case 'string':
+    case 'text':
+    case 'interpolation':
+    case 'block':
+    case 'unit':
+      return false;
+    default:
+      return true;
+  }
+}
+
+function parseIndex(p: Cursor, target: Atom): Atom {
+  const { start } = target.span;
+  p.enter();
+  p.advance();
+  const position = p.at('word') && !p.value.startsWith('-') ? literalOf(p.value, p.span()) : undefined;
+  let key: Atom | number;
+  if (position?.kind === 'int') {
+    key = Number(position.value);
+    p.advance();
+  } else key = parseKey(p, 'a field name, a position from 0, or a computed key');
+  p.leaveAt(
+    ']',
+    '`]`',
+    'an index is one key; to pass a list as another argument, put a space before its `[`',
+  );
+  p.lengthenChain(start);
+  const span = p.spanFrom(start);
+  if (typeof key === 'number') return { kind: 'position', span, target, index: key };
+  if (isText(key)) return { kind: 'field', span, target, label: key.value };
+  return { kind: 'lookup', span, target, key };
+}
+
+function parsePrimary(p: Cursor, what: string, hint?: string): Atom {
+  switch (p.kind) {
+    case 'word':
+      return taken(p, { kind: 'word', span: p.span(), text: p.value });
+    case 'string':
+    case 'text':
+      return taken(p, { kind: p.kind, span: p.span(), value: p.value });
+    case 'variable':
+      return parseVariable(p);
+    case 'open-quote':
+      return parseInterpolation(p);
+    case '{':
+      return parseBlock(p);
+    case '[':
+      return parseCollection(p);
+    case '$[':
+      return parseExpressionBlock(p);
+    case '!':
+      return parseForce(p);
+    case 'tag':
+      return parseTag(p);
+    case '(':
+      return parseUnit(p);
+    default:
+      return p.expected(what, hint);
+  }
+}
+
+function taken<T>(p: Cursor, node: T): T {
+  p.advance();
+  return node;
+}
+
+export function parseVariable(p: Cursor): Variable {
+  return taken(p, { kind: 'variable', span: p.span(), name: p.value, delimited: p.text[p.end - 1] === ')' });
+}
+
+function parseUnit(p: Cursor): Atom {
+  const span = p.span();
+  p.advance();
+  if (p.take(')')) return { kind: 'unit', span: p.spanFrom(span.start) };
+  const hint = p.at('(')
+    ? 'arithmetic goes in `$[…]`, as in `$[$n + 1]`'
+    : '`!{ a; b }` runs commands as one, and `within [dir: path] { … }` keeps a `cd` to itself';
+  return p.fail('P0005', span, 'parentheses do not group commands', [hint, POSIX_HINT], {
+    unfinished: p.at('end'),
+  });
+}
+
+function parseForce(p: Cursor): Atom {
+  const { start } = p;
+  p.takePrefix(NOT_HINT);
+  const nests = p.at('!');
+  if (nests) p.enter();
+  // The keys after a variable select the block to run. Any others select from its result.
+  const parseOperand = p.at('variable') ? parseIndexed : parsePrimary;
+  const operand = parseOperand(p, 'a block to run after `!`', 'quote a `!` that is meant as text');
+  if (nests) p.leave();
+  return { kind: 'force', span: p.spanFrom(start), operand };
+}
+
+function parseTag(p: Cursor): Atom {
+  const { start, value: tag } = p;
+  p.enter();
+  p.takeKeyword();
+  const payload = p.atAtom() ? parseAtom(p) : undefined;
+  p.leave();
+  return { kind: 'tag', span: p.spanFrom(start), tag, payload };
+}
+
+function parseBlock(p: Cursor): Block {
+  const { start } = p;
+  p.enter();
+  p.advance();
+  p.take('newline');
+  const params = parseParameters(p);
+  const body = [];
+  for (let next = parseNextStatement(p); next !== undefined; next = parseNextStatement(p)) body.push(next);
+  p.leaveAt('}');
+  return { kind: 'block', span: p.spanFrom(start), params, body };
+}
+
+function parseInterpolation(p: Cursor): Atom {
+  const { start } = p;
+  p.advance();
+  const parts: Atom[] = [];
+  while (!p.take('close-quote')) parts.push(parseIndexed(p, 'a splice'));
+  const span = p.spanFrom(start);
+  const [first] = parts;
+  if (first === undefined) return { kind: 'text', span, value: '' };
+  if (first.kind === 'text' && parts.length === 1) return { kind: 'text', span, value: first.value };
+  return { kind: 'interpolation', span, parts };
+}
+
+/** A word or a string where syntax needs its text. A leading `~` stays as it is written. */
+export function parseConstant(p: Cursor, code: Code, what: string, hint: string): Text {
+  const { start } = p;
+  let value = '';
+  if (p.take('open-quote')) {
+    while (p.at('text') || p.at('word')) value += taken(p, p.value);
+    if (!p.take('close-quote')) p.expected(what, hint, code);
+  } else if (p.at('word') || p.at('string')) value = taken(p, p.value);
+  else p.expected(what, hint, code);
+  p.checkApart(start);
+  return { kind: 'string', span: p.spanFrom(start), value };
+}

@@ -1,0 +1,212 @@
+// The parser's place in the source: the lexer, plus the limits on depth and the errors that every
+// part of the grammar shares.
+
+import type { Poll } from '../diagnostic.ts';
+import type { Source, Span } from '../source.ts';
+import { codeAt, isDigit, STATEMENTS, scanWord } from './characters.ts';
+import { type Code, quoted } from './codes.ts';
+import { POSIX_HINT, touchHints } from './habits.ts';
+import { Lexer, type TokenKind } from './lexer.ts';
+
+const MAX_NESTING = 64;
+/** Operators, indexes and parameters are flat in the source but deep in a tree, where later phases recurse. */
+export const MAX_CHAIN = 1000;
+const TOKENS_PER_POLL = 1024;
+
+export class Cursor extends Lexer {
+  /** Where the innermost stage began, or -1, so that an error can be explained in terms of all of it. */
+  stageStart = -1;
+  /** The longest chain of operators and indexes in what was parsed since this was last set to zero. */
+  chain = 0;
+  private nesting = 0;
+  private tokens = 0;
+  private readonly poll: Poll;
+
+  constructor(source: Source, offset: number, poll: Poll) {
+    super(source, offset);
+    this.poll = poll;
+  }
+
+  override advance(): void {
+    if (this.tokens++ % TOKENS_PER_POLL === 0) this.poll();
+    super.advance();
+  }
+
+  at(kind: TokenKind): boolean {
+    return this.kind === kind;
+  }
+
+  atWord(word: string): boolean {
+    return this.kind === 'word' && this.value === word;
+  }
+
+  atAtom(): boolean {
+    switch (this.kind) {
+      case 'word':
+      case 'variable':
+      case 'string':
+      case 'open-quote':
+      case 'tag':
+      case '$[':
+      case '[':
+      case '{':
+      case '(':
+      case '!':
+        return true;
+      default:
+        return false;
+    }
+  }
+
+  take(kind: TokenKind): boolean {
+    if (this.kind !== kind) return false;
+    this.advance();
+    return true;
+  }
+
+  /** Whether this token follows the one before with nothing between. */
+  touches(): boolean {
+    return this.start === this.previousEnd && !this.spliced;
+  }
+
+  /** From `start` to the end of the last token taken. */
+  spanFrom(start: number): Span {
+    return { start, end: this.previousEnd };
+  }
+
+  /** Takes a `|` or a `?`, with the newlines on either side of it. */
+  takeConnective(kind: '|' | '?'): boolean {
+    if (this.kind === 'newline' && this.text.startsWith(kind, this.end)) this.advance();
+    if (!this.take(kind)) return false;
+    this.take('newline');
+    return true;
+  }
+
+  /** Takes a keyword that continues a form, on this line or a later one. */
+  takeContinuation(keyword: string): boolean {
+    const { text, end } = this;
+    if (this.kind === 'newline' && text.slice(end, scanWord(text, end, STATEMENTS)) === keyword)
+      this.advance();
+    if (!this.atWord(keyword)) return false;
+    this.takeKeyword();
+    return true;
+  }
+
+  /** Takes a word or a tag that no value may touch. */
+  takeKeyword(): void {
+    const { start, kind } = this;
+    this.advance();
+    this.checkApart(start, kind === 'word' ? ['put a space between them'] : undefined);
+  }
+
+  /** Takes `!`, `^` or `...`, which must touch what follows. */
+  takePrefix(hint: string): void {
+    const span = this.span();
+    const prefix = quoted(this.kind);
+    this.advance();
+    if (this.start > span.end) this.fail('P0004', span, `a space cannot follow ${prefix}`, [hint]);
+  }
+
+  /** Refuses a token that touches the word that began at `start`, unless it is punctuation. */
+  checkApart(start: number, hints?: readonly string[]): void {
+    if (!this.touches()) return;
+    const numbered = this.kind === 'redirect' && isDigit(codeAt(this.text, this.start));
+    if (!numbered && !this.atAtom() && this.kind !== '^' && this.kind !== '...') return;
+    const span = { start, end: this.end };
+    this.fail(
+      'P0003',
+      span,
+      'these words touch, and ral does not join words',
+      hints ?? touchHints(this.text, start),
+    );
+  }
+
+  enter(): void {
+    if (++this.nesting <= MAX_NESTING) return;
+    this.fail('P0013', this.span(), `forms are nested more than ${MAX_NESTING} deep`, [
+      'bind an inner part with `let`',
+    ]);
+  }
+
+  leave(): void {
+    this.nesting--;
+  }
+
+  /** Takes the delimiter that ends the form last entered. */
+  leaveAt(closer: TokenKind, expected = quoted(closer), hint?: string): void {
+    if (this.kind !== closer) this.expected(expected, hint);
+    this.leave();
+    this.advance();
+  }
+
+  lengthenChain(start: number): void {
+    if (++this.chain <= MAX_CHAIN) return;
+    this.fail('P0013', this.spanFrom(start), `more than ${MAX_CHAIN} operators or indexes are chained`, [
+      'bind a part with `let`, or `fold` over a list',
+    ]);
+  }
+
+  /** Adds a name to those seen so far, which must not hold it. */
+  claim(seen: Map<string, Span>, name: string, span: Span, what: string, hint: string): void {
+    const first = seen.get(name);
+    if (first !== undefined) this.repeated(first, span, `${what} ${quoted(name)} appears twice`, hint);
+    seen.set(name, span);
+  }
+
+  repeated(first: Span, second: Span, message: string, hint: string): never {
+    const related = [{ message: 'the first is here', source: this.source, span: first }];
+    return this.fail('P0007', second, message, [hint], { related });
+  }
+
+  /** Refuses the current token. */
+  expected(what: string, hint?: string, code: Code = 'P0001'): never {
+    this.refuseDelimiter();
+    this.refuseShellOperator();
+    const span = this.kind === 'newline' ? { start: this.start, end: this.start } : this.span();
+    const message = `expected ${what}, found ${this.describe()}`;
+    return this.fail(code, span, message, hint === undefined ? [] : [hint], {
+      unfinished: this.kind === 'end',
+    });
+  }
+
+  private describe(): string {
+    if (this.kind === 'end') return 'the end of the input';
+    if (this.kind === 'newline') return 'the end of the line';
+    if (this.kind === 'string' || this.kind === 'open-quote') return 'a string';
+    return quoted(this.text.slice(this.start, this.end));
+  }
+
+  private refuseDelimiter(): void {
+    const opener = this.delimiter?.span;
+    if (opener === undefined) return;
+    const written = quoted(this.text.slice(opener.start, opener.end));
+    const closer = this.mode === STATEMENTS ? '`}`' : '`]`';
+    if (this.kind === 'end') {
+      this.fail('P0002', opener, `this ${written} is never closed`, [`end it with ${closer}`], {
+        unfinished: true,
+      });
+    }
+    if (this.mismatched) {
+      const related = [{ message: 'it is opened here', source: this.source, span: opener }];
+      const message = `${this.describe()} cannot close ${written}`;
+      this.fail('P0002', this.span(), message, [`close it with ${closer} first`], { related });
+    }
+  }
+
+  private refuseShellOperator(): void {
+    const { kind, text, start, end } = this;
+    const refuse = (span: Span, hint: string) =>
+      this.fail('P0005', span, `ral has no ${quoted(text.slice(span.start, span.end))} here`, [
+        hint,
+        POSIX_HINT,
+      ]);
+    if (kind === '&&') refuse(this.span(), 'write `a; b`, since a failure already stops what follows');
+    if (kind === '||')
+      refuse(this.span(), 'write `a ? b` to run `b` when `a` fails, or `attempt { a }` to carry on');
+    if (kind !== '&' || this.mode !== STATEMENTS) return;
+    if (text[end] === '>')
+      refuse({ start, end: end + 1 }, 'write `> file 2>&1` to send both streams to a file');
+    if (text[start - 1] === '|') refuse({ start: start - 1, end }, 'write `a 2>&1 | b` to pipe both streams');
+    refuse(this.span(), '`spawn { command }` starts work in the background and returns a handle to `await`');
+  }
+}

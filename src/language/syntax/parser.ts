@@ -1,0 +1,71 @@
+// Source text to surface statements. The first error is thrown as a `CompileError`, and is marked
+// `unfinished` when more input could mend it.
+
+import { CompileError, type Diagnostic, type Poll } from '../diagnostic.ts';
+import type { Source } from '../source.ts';
+import type { SurfaceStatement } from './ast.ts';
+import { Cursor } from './cursor.ts';
+import { possibleEndings } from './endings.ts';
+import { stageHints } from './habits.ts';
+import { parseNextStatement } from './statements.ts';
+
+export type { SurfaceStatement };
+
+const neverInterrupt: Poll = () => {};
+
+/** Yields each top-level statement before reading the next. */
+export function* parseStatements(source: Source, poll: Poll): Generator<SurfaceStatement> {
+  const p = new Cursor(source, 0, poll);
+  for (let statement = next(p, poll); statement !== undefined; statement = next(p, poll)) yield statement;
+}
+
+export function parse(source: Source, poll: Poll = neverInterrupt): SurfaceStatement[] {
+  const p = new Cursor(source, 0, poll);
+  const statements = [];
+  for (let statement = next(p, poll); statement !== undefined; statement = next(p, poll))
+    statements.push(statement);
+  return statements;
+}
+
+function next(p: Cursor, poll: Poll): SurfaceStatement | undefined {
+  const resumeAt = p.end;
+  try {
+    return parseTopLevel(p);
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    const diagnostic = error.diagnostics[0] as Diagnostic;
+    if (diagnostic.unfinished) throw error;
+    const atEnd = Math.max(p.end, diagnostic.span.end) >= p.text.length;
+    const unfinished =
+      atEnd && possibleEndings(p.text).some((ending) => isViable(p.text + ending, resumeAt, poll));
+    const habit = p.stageStart < 0 ? [] : stageHints(p.text, p.stageStart);
+    throw new CompileError([
+      { ...diagnostic, unfinished, hints: habit.length > 0 ? habit : diagnostic.hints },
+    ]);
+  }
+}
+
+function parseTopLevel(p: Cursor): SurfaceStatement | undefined {
+  if (p.previousEnd < 0 && !p.text.isWellFormed()) {
+    const start = p.text.search(/\p{Surrogate}/u);
+    p.fail('L0006', { start, end: start + 1 }, 'this is half of a UTF-16 surrogate pair, not a character', [
+      'the text may have been cut in the middle of a character',
+    ]);
+  }
+  const statement = parseNextStatement(p);
+  if (p.at('}'))
+    p.fail('P0002', p.span(), 'this `}` closes nothing', ['remove it, or quote it if it is meant as text']);
+  return statement;
+}
+
+/** Whether the text parses from `offset` on, or fails only because it runs out. */
+function isViable(text: string, offset: number, poll: Poll): boolean {
+  const p = new Cursor({ name: '', text }, offset, poll);
+  try {
+    while (parseTopLevel(p) !== undefined);
+    return true;
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    return error.diagnostics[0]?.unfinished === true;
+  }
+}

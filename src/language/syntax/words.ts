@@ -1,0 +1,54 @@
+// What a bare word means: a name, a number, the home directory, or its own text.
+
+import type { Expr } from '../core.ts';
+import type { Span } from '../source.ts';
+import { BRACKETS, scanName, scanNumeral, scanWord } from './characters.ts';
+
+export const RESERVED_WORDS: ReadonlySet<string> = new Set(
+  'if elsif else let return case within grant try guard audit spawn gather use true false'.split(' '),
+);
+
+/** Any integer written with this many characters is a safe one. */
+const SAFE_LENGTH = 15;
+const INT_DIGITS = 19;
+
+export function isName(text: string): boolean {
+  return text !== '' && scanName(text, 0) === text.length;
+}
+
+export function isBindingName(text: string): boolean {
+  return isName(text) && text !== '_' && !RESERVED_WORDS.has(text);
+}
+
+export function isNumeral(text: string): boolean {
+  return text !== '' && scanNumeral(text, 0) === text.length;
+}
+
+export function isHomePath(text: string): boolean {
+  return text[0] === '~' && (text.length === 1 || text[1] === '/');
+}
+
+/** Whether the text needs no quotes to be that very String as an argument, a list item or a result. */
+export function isBareWord(text: string): boolean {
+  return (
+    text !== '' &&
+    scanWord(text, 0, BRACKETS) === text.length &&
+    !/^(?:[#?&~]|\.\.\.|[=\\]$)|[:&]$|[\s\p{C}]/u.test(text) &&
+    !isNumeral(text) &&
+    !RESERVED_WORDS.has(text)
+  );
+}
+
+/** The Bool or number that a word spells. A numeral outside the range of its kind is only text. */
+export function literalOf(text: string, span: Span): Expr | undefined {
+  if (text === 'true' || text === 'false') return { kind: 'bool', span, value: text === 'true' };
+  if (!isNumeral(text)) return undefined;
+  const value = Number(text);
+  if (text.includes('.')) return Number.isFinite(value) ? { kind: 'float', span, value } : undefined;
+  // Adding zero turns -0 into 0.
+  if (text.length <= SAFE_LENGTH || Number.isSafeInteger(value))
+    return { kind: 'int', span, value: value + 0 };
+  if (Math.abs(value) > 10 ** INT_DIGITS) return undefined;
+  const exact = BigInt(text);
+  return BigInt.asIntN(64, exact) === exact ? { kind: 'int', span, value: exact } : undefined;
+}
