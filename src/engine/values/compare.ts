@@ -10,14 +10,25 @@ import { Float, type Value, Variant } from './value.ts';
 
 export { compareText };
 
+/** Parts shared within a value can be met exponentially often, so a long comparison skips repeats. */
+const REMEMBER_AFTER = 1 << 21;
+
 export function equal(a: Value, b: Value): boolean {
   if (a === b) return true;
   if (typeof a !== 'object') return false;
   // Pairs still to compare. Data can nest deeper than the native stack.
   const pending: Value[] = [];
   if (!equalOnTop(a, b, pending)) return false;
-  while (pending.length > 0) {
-    if (!equalOnTop(pending.pop() as Value, pending.pop() as Value, pending)) return false;
+  let met: Map<Value, Value> | undefined;
+  for (let count = 0; pending.length > 0; count++) {
+    const x = pending.pop() as Value;
+    const y = pending.pop() as Value;
+    if (count >= REMEMBER_AFTER && !(x instanceof Float)) {
+      if (met === undefined || met.size === REMEMBER_AFTER) met = new Map();
+      if (met.get(x) === y) continue;
+      met.set(x, y);
+    }
+    if (!equalOnTop(x, y, pending)) return false;
   }
   return true;
 }

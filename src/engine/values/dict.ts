@@ -58,7 +58,7 @@ export class Dict {
 
   get(key: string): Value | undefined {
     const { labels } = this;
-    if (this.size > MAX_SCANNED) return this.search(key);
+    if (this.size > MAX_SCANNED || this.children !== undefined) return this.search(key);
     for (let i = 0; i < labels.length; i++) if (labels[i] === key) return this.items[i];
     return undefined;
   }
@@ -66,6 +66,20 @@ export class Dict {
   set(key: string, value: Value): Dict {
     const root = this.inserted(key, value);
     return root.labels.length > WIDTH ? Dict.branch(root.halves()) : root;
+  }
+
+  delete(key: string): Dict {
+    const { size, labels, items, children } = this;
+    const index = lastAtMost(labels, key);
+    if (index < 0) return this;
+    if (!children) {
+      if (labels[index] !== key) return this;
+      return new Dict(size - 1, labels.toSpliced(index, 1), items.toSpliced(index, 1), undefined);
+    }
+    // Nodes may run thin: the height stays within what the largest earlier version needed.
+    const child = (children[index] as Dict).delete(key);
+    const kept = child.size > 0 ? children.with(index, child) : children.toSpliced(index, 1);
+    return kept.length === 1 ? (kept[0] as Dict) : Dict.branch(kept);
   }
 
   keys(): readonly string[] {

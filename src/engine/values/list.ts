@@ -12,6 +12,7 @@ import type { Value } from './value.ts';
 const BUFFER = 32;
 /** Below the length at which V8 ends the process rather than grow an array. */
 const MAX_LENGTH = 100_000_000;
+const CHUNK = 1 << 20;
 const NOTHING: Value[] = [];
 
 export class List {
@@ -99,11 +100,21 @@ export class List {
   /** Free for a list made by `of`, and a copy otherwise. */
   toArray(): readonly Value[] {
     const { body, length } = this;
-    if (isFlat(body) && body.length === length && this.frontCount + this.backCount === 0) return body;
+    if (isFlat(body) && this.isJust(body)) return body;
     if (length <= BUFFER) return this.copy(0, length);
     const items = allocate(length);
     copyInto(items, 0, this.rope());
     return items;
+  }
+
+  /** Never copies much at once, so a loop over it can yield or stop early. */
+  [Symbol.iterator](): Iterator<Value> {
+    const { body } = this;
+    return new Cursor(this, isFlat(body) && this.isJust(body) ? body : NOTHING);
+  }
+
+  private isJust(body: readonly Value[]): boolean {
+    return body.length === this.length && this.frontCount + this.backCount === 0;
   }
 
   private copy(from: number, to: number): Value[] {
@@ -124,6 +135,64 @@ export class List {
   }
 }
 
+class Cursor implements Iterator<Value> {
+  private batchStart = 0;
+  private index = 0;
+
+  constructor(
+    private readonly list: List,
+    private batch: readonly Value[],
+  ) {}
+
+  next(): IteratorResult<Value> {
+    const done = this.index === this.batch.length && !this.refill();
+    // One object literal for both cases, which lets V8 do without the object.
+    return { done, value: done ? null : (this.batch[this.index++] as Value) } as IteratorResult<Value>;
+  }
+
+  private refill(): boolean {
+    const from = this.batchStart + this.batch.length;
+    // Batches double, so that a loop which stops early has copied little.
+    const to = Math.min(this.list.length, from + Math.min(from + 8, 2048));
+    if (from === to) return false;
+    this.batch = this.list.slice(from, to).toArray();
+    this.batchStart = from;
+    this.index = 0;
+    return true;
+  }
+}
+
+/** Makes a list of any length without ever allocating or copying much at one go. */
+export class ListBuilder {
+  private full = List.empty;
+  private chunk: Value[];
+  private count = 0;
+
+  /** `expected` is the final length, where that is known. */
+  constructor(private readonly expected = 0) {
+    checkLength(expected);
+    reserve(expected * 8);
+    this.chunk = this.newChunk();
+  }
+
+  push(item: Value): void {
+    if (this.count === CHUNK) {
+      this.full = this.finish();
+      this.chunk = this.newChunk();
+      this.count = 0;
+    }
+    this.chunk[this.count++] = item;
+  }
+
+  finish(): List {
+    return this.full.concat(List.of(this.chunk));
+  }
+
+  private newChunk(): Value[] {
+    return this.expected === 0 ? [] : new Array(Math.min(this.expected - this.full.length, CHUNK));
+  }
+}
+
 const isFlat: (body: readonly Value[] | Rope) => body is readonly Value[] = Array.isArray;
 
 function pushed(buffer: Value[], count: number, item: Value): Value[] {
@@ -141,5 +210,8 @@ export function checkLength(length: number): void {
 export function allocate(length: number): Value[] {
   checkLength(length);
   reserve(length * 8);
-  return new Array(length);
+  if (length <= CHUNK * 16) return new Array(length);
+  // Asked for a very long array outright, V8 makes a hash table.
+  const chunks = new Array<Value[]>(Math.floor(length / CHUNK)).fill(new Array(CHUNK));
+  return new Array<Value>(length % CHUNK).concat(...chunks);
 }

@@ -2,10 +2,13 @@
 
 import { Block } from '../machine/block.ts';
 import { reserveText } from '../machine/heap.ts';
-import { spend } from '../machine/registers.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
 import { Float, Handle, type Value, Variant } from './value.ts';
+
+const RESERVE_STEP = 1 << 20;
 
 export function toText(value: Value): string {
   if (typeof value === 'string') return value;
@@ -14,7 +17,7 @@ export function toText(value: Value): string {
   if (value instanceof Float) return floatText(value.value);
   if (value instanceof Block) return blockText(value);
   if (value instanceof Handle) return `<handle ${value.title}>`;
-  if (isNested(value)) return nestedText(value);
+  if (isNested(value)) return withoutPause(spell(value));
   reserveText(value.length);
   return value.toString();
 }
@@ -36,55 +39,89 @@ function blockText({ origin, arity, supplied }: Block): string {
   return params.length > 0 ? `<|${params.join(' ')}| block>` : '<block>';
 }
 
-function isNested(value: Value): value is List | Dict | Variant {
+export function isNested(value: Value): value is List | Dict | Variant {
   return value instanceof List || value instanceof Dict || value instanceof Variant;
 }
 
+/** How the parts of nested data are spelled. The punctuation is always the same. */
+export interface Notation {
+  key(key: string): string;
+  atom(value: Value): string;
+}
+
+const PLAIN: Notation = { key: (key) => key, atom: toText };
+
 interface OpenCollection {
   readonly keys: readonly string[] | undefined;
-  readonly items: readonly Value[];
+  readonly items: List;
   next: number;
 }
 
-/** Iterative, since data can nest deeper than the native stack. */
-function nestedText(root: Value): string {
+/** Writes `root` on one line. Iterative, since data can nest deeper than the native stack. */
+export function* spell(root: Value, notation = PLAIN): Steps<string> {
   const open: OpenCollection[] = [];
-  let text = '';
-  let reserved = 1 << 20;
-  const write = (piece: string): void => {
-    if (text.length + piece.length > reserved) {
-      reserved = text.length + piece.length + (1 << 20);
-      reserveText(reserved);
-    }
-    text += piece;
-  };
+  const text = new TextBuilder();
   for (let value = root; ; ) {
-    while (value instanceof Variant && value.payload !== null) {
-      write(`\`${value.tag} `);
+    if (spend(4)) yield SUSPEND;
+    if (value instanceof Variant) {
+      text.push(`\`${value.tag}`);
       value = value.payload;
-    }
-    if (value instanceof Variant) write(`\`${value.tag}`);
-    else if (value instanceof List) {
-      write('[');
-      open.push({ keys: undefined, items: value.toArray(), next: 0 });
+      if (value !== null) {
+        text.push(' ');
+        continue;
+      }
+    } else if (value instanceof List) {
+      text.push('[');
+      open.push({ keys: undefined, items: value, next: 0 });
     } else if (value instanceof Dict) {
-      write(value.size === 0 ? '[:' : '[');
-      open.push({ keys: value.keys(), items: value.values(), next: 0 });
-    } else write(toText(value));
+      text.push(value.size === 0 ? '[:' : '[');
+      open.push({ keys: value.keys(), items: List.of(value.values()), next: 0 });
+    } else text.push(notation.atom(value));
 
     let top = open.at(-1);
     while (top && top.next === top.items.length) {
-      write(']');
+      text.push(']');
       open.pop();
       top = open.at(-1);
     }
-    if (!top) break;
-    if (top.next > 0) write(', ');
-    if (top.keys) write(`${top.keys[top.next]}: `);
-    value = top.items[top.next++] as Value;
+    if (!top) return text.finish();
+    if (top.next > 0) text.push(', ');
+    if (top.keys) text.push(`${notation.key(top.keys[top.next] as string)}: `);
+    value = top.items.at(top.next++);
   }
-  spend(text.length >> 4);
-  return text;
+}
+
+/** Runs steps that only ever yield to be polite, for a caller that cannot suspend. */
+export function withoutPause<Result>(steps: Steps<Result>): Result {
+  for (;;) {
+    const next = steps.next(null);
+    if (next.done) return next.value;
+  }
+}
+
+/** Joins any number of pieces within the limits on text and memory. */
+export class TextBuilder {
+  private joined = '';
+  private pieces: string[] = [];
+  private length = 0;
+  private reserved = RESERVE_STEP;
+
+  push(piece: string): void {
+    this.length += piece.length;
+    if (this.length > this.reserved) {
+      reserveText(this.length);
+      this.reserved = this.length + RESERVE_STEP;
+    }
+    // Appending each piece by itself would cost 32 bytes a piece.
+    if (this.pieces.push(piece) === 2048) {
+      this.joined = this.finish();
+      this.pieces = [];
+    }
+  }
+
+  finish(): string {
+    return this.joined + this.pieces.join('');
+  }
 }
 
 /** What kind of value this is, as a noun phrase. */

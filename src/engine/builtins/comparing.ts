@@ -1,0 +1,195 @@
+// Standard names that rest on equality or order: searching, grouping, sorting and extremes.
+
+import { fail } from '../halt.ts';
+import type { Block } from '../machine/block.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { compare, equal } from '../values/compare.ts';
+import { Dict } from '../values/dict.ts';
+import { List, ListBuilder } from '../values/list.ts';
+import { sortedBy } from '../values/sort.ts';
+import { type Notation, spell, toText } from '../values/text.ts';
+import { Float, type Value } from '../values/value.ts';
+import type { BuiltinDefinition } from './define.ts';
+import { map } from './list-loops.ts';
+import { nonEmpty } from './list-shapes.ts';
+
+/** What V8's hash tables can hold. */
+const MAX_DISTINCT = 2 ** 24;
+
+/** Spells two values the same exactly when they are equal. */
+const FINGERPRINT: Notation = {
+  key: (key) => `${key.length}'${key}`,
+  atom(value) {
+    if (typeof value === 'string') return `${value.length}'${value}`;
+    if (value instanceof Buffer) return `${value.length}"${value.toString('latin1')}`;
+    return value instanceof Float ? `${value.value}f` : toText(value);
+  },
+};
+
+function checkRoom(name: string, size: number): void {
+  if (size === MAX_DISTINCT) fail(`${name}: there are more than ${MAX_DISTINCT} distinct values`);
+}
+
+function* elem(wanted: Value, xs: List): Steps<boolean> {
+  for (const x of xs) {
+    if (equal(x, wanted)) return true;
+    if (spend(1)) yield SUSPEND;
+  }
+  return false;
+}
+
+function* nub(xs: List): Steps<List> {
+  const atoms = new Set<Value>();
+  const fingerprints = new Set<Value>();
+  const kept = new ListBuilder();
+  for (const x of xs) {
+    const seen = typeof x === 'object' ? fingerprints : atoms;
+    const key = typeof x !== 'object' ? x : x instanceof Float ? x.value : yield* spell(x, FINGERPRINT);
+    if (!seen.has(key)) {
+      checkRoom('nub', seen.size);
+      seen.add(key);
+      kept.push(x);
+    }
+    if (spend(2)) yield SUSPEND;
+  }
+  return kept.finish();
+}
+
+function* groupBy(key: Block, xs: List): Steps<Dict> {
+  const groups = new Map<string, ListBuilder>();
+  let index = 0;
+  for (const name of (yield* map(key, xs)) as Iterable<string>) {
+    let group = groups.get(name);
+    if (group === undefined) {
+      checkRoom('group-by', groups.size);
+      group = new ListBuilder();
+      groups.set(name, group);
+    }
+    group.push(xs.at(index++));
+    if (spend(2)) yield SUSPEND;
+  }
+  const unsorted = List.of([...groups.keys()]);
+  const names = (yield* sortedBy(unsorted, unsorted)).toArray() as readonly string[];
+  const lists: List[] = [];
+  for (const name of names) {
+    lists.push((groups.get(name) as ListBuilder).finish());
+    if (spend(2)) yield SUSPEND;
+  }
+  return Dict.fromSorted(names, lists);
+}
+
+/** The earliest of the least items when `sign` is -1, or of the greatest when it is 1. */
+function* extreme(sign: number, xs: List): Steps<Value> {
+  let best = xs.at(0);
+  for (const x of xs) {
+    if (compare(x, best) * sign > 0) best = x;
+    if (spend(1)) yield SUSPEND;
+  }
+  return best;
+}
+
+function* middle(keys: List, items: List): Steps<Value> {
+  return (yield* sortedBy(keys, items)).at((items.length - 1) >> 1);
+}
+
+export const comparingBuiltins: BuiltinDefinition[] = [
+  {
+    usage: 'elem x xs',
+    type: 'a -> [a] -> Bool where a: data',
+    help: 'Tell whether a value equals some item of a list.',
+    prelude: true,
+    steps: elem,
+  },
+  {
+    usage: 'contains xs x',
+    type: '[a] -> a -> Bool where a: data',
+    help: 'Tell whether a list has an item equal to a value: `elem` with the list first. To look inside text, use `re-match`.',
+    prelude: true,
+    steps: (xs: List, x: Value) => elem(x, xs),
+  },
+  {
+    usage: 'nub xs',
+    type: '[a] -> [a] where a: data',
+    help: 'Leave out every item that equals an earlier one.',
+    prelude: true,
+    steps: nub,
+  },
+  {
+    usage: 'group-by key xs',
+    type: '{a -> String} -> [a] -> Map [a]',
+    help: 'Gather items into a map, under the text that a block returns for each. Each group keeps the order of the list.',
+    prelude: true,
+    steps: groupBy,
+  },
+  {
+    usage: 'sort-list xs',
+    type: '[a] -> [a] where a: comparable',
+    help: 'Sort numbers or text, least first. Text is ordered by code point, whatever the locale.',
+    steps: (xs: List) => sortedBy(xs, xs),
+  },
+  {
+    usage: 'sort-list-by key xs',
+    type: '{a -> Returns b} -> [a] -> [a] where b: comparable',
+    help: 'Sort items by the number or text that a block returns for each, least first. The block runs once for each item, and ties keep their order.',
+    *steps(key: Block, xs: List) {
+      return yield* sortedBy(yield* map(key, xs), xs);
+    },
+  },
+  {
+    usage: 'lt a b',
+    type: 'a -> a -> Bool where a: comparable',
+    help: 'Tell whether the first number or text comes before the second.',
+    run: (a: Value, b: Value) => compare(a, b) < 0,
+  },
+  {
+    usage: 'gt a b',
+    type: 'a -> a -> Bool where a: comparable',
+    help: 'Tell whether the first number or text comes after the second.',
+    run: (a: Value, b: Value) => compare(a, b) > 0,
+  },
+  {
+    usage: 'min a b',
+    type: 'a -> a -> a where a: comparable',
+    help: 'Give the lesser of two numbers or texts.',
+    prelude: true,
+    run: (a: Value, b: Value) => (compare(b, a) < 0 ? b : a),
+  },
+  {
+    usage: 'max a b',
+    type: 'a -> a -> a where a: comparable',
+    help: 'Give the greater of two numbers or texts.',
+    prelude: true,
+    run: (a: Value, b: Value) => (compare(b, a) > 0 ? b : a),
+  },
+  {
+    usage: 'minimum xs',
+    type: '[a] -> a where a: comparable',
+    help: 'Give the least number or text in a list. An empty list fails.',
+    prelude: true,
+    steps: (xs: List) => extreme(-1, nonEmpty('minimum', xs)),
+  },
+  {
+    usage: 'maximum xs',
+    type: '[a] -> a where a: comparable',
+    help: 'Give the greatest number or text in a list. An empty list fails.',
+    prelude: true,
+    steps: (xs: List) => extreme(1, nonEmpty('maximum', xs)),
+  },
+  {
+    usage: 'median xs',
+    type: '[a] -> a where a: comparable',
+    help: 'Give the item that sorts into the middle. Of two middle items it gives the lesser, not their mean. An empty list fails.',
+    prelude: true,
+    steps: (xs: List) => middle(nonEmpty('median', xs), xs),
+  },
+  {
+    usage: 'median-by key xs',
+    type: '{a -> Returns b} -> [a] -> a where b: comparable',
+    help: 'Give the item that `sort-list-by` puts in the middle, or the earlier of two. An empty list fails.',
+    prelude: true,
+    *steps(key: Block, xs: List) {
+      return yield* middle(yield* map(key, nonEmpty('median-by', xs)), xs);
+    },
+  },
+];

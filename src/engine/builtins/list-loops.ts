@@ -1,0 +1,167 @@
+// Standard names that call a block on the items of a list, first to last. A failure ends the loop.
+
+import { type Block, call1, call2 } from '../machine/block.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { type List, ListBuilder } from '../values/list.ts';
+import { optional, type Value, type Variant } from '../values/value.ts';
+import type { BuiltinDefinition } from './define.ts';
+import { flatten, nonEmpty } from './list-shapes.ts';
+
+function* each(f: Block, xs: List): Steps<null> {
+  for (const x of xs) {
+    if (call1(f, x) === SUSPEND) yield SUSPEND;
+    if (spend(1)) yield SUSPEND;
+  }
+  return null;
+}
+
+export function* map(f: Block, xs: List): Steps<List> {
+  const results = new ListBuilder(xs.length);
+  for (const x of xs) {
+    const result = call1(f, x);
+    results.push(result === SUSPEND ? yield SUSPEND : result);
+    if (spend(1)) yield SUSPEND;
+  }
+  return results.finish();
+}
+
+function* filter(p: Block, xs: List): Steps<List> {
+  const kept = new ListBuilder();
+  for (const x of xs) {
+    if (call1(p, x) ?? (yield SUSPEND)) kept.push(x);
+    if (spend(1)) yield SUSPEND;
+  }
+  return kept.finish();
+}
+
+function* fold(f: Block, init: Value, xs: List): Steps<Value> {
+  let total = init;
+  for (const x of xs) {
+    const result = call2(f, total, x);
+    total = result === SUSPEND ? yield SUSPEND : result;
+    if (spend(1)) yield SUSPEND;
+  }
+  return total;
+}
+
+/** How many items come before the first for which `p` gives `answer`. */
+function* countUntil(answer: boolean, p: Block, xs: List): Steps<number> {
+  let count = 0;
+  for (const x of xs) {
+    if ((call1(p, x) ?? (yield SUSPEND)) === answer) break;
+    count++;
+    if (spend(1)) yield SUSPEND;
+  }
+  return count;
+}
+
+function* cross(xs: List, ys: List, f: Block): Steps<List> {
+  const results = new ListBuilder(xs.length * ys.length);
+  for (const x of ys.length > 0 ? xs : []) {
+    for (const y of ys) {
+      const result = call2(f, x, y);
+      results.push(result === SUSPEND ? yield SUSPEND : result);
+      if (spend(1)) yield SUSPEND;
+    }
+  }
+  return results.finish();
+}
+
+export const listLoopBuiltins: BuiltinDefinition[] = [
+  {
+    usage: 'each f xs',
+    type: '{a -> b} -> [a] -> Unit',
+    help: 'Run a block on every item, for its effects.',
+    steps: each,
+  },
+  {
+    usage: 'for xs f',
+    type: '[a] -> {a -> b} -> Unit',
+    help: 'Run a block on every item: `each` with the list first.',
+    prelude: true,
+    steps: (xs: List, f: Block) => each(f, xs),
+  },
+  {
+    usage: 'map f xs',
+    type: '{a -> b} -> [a] -> [b]',
+    help: 'List what a block returns for each item. What the block writes is not collected: return `!{command}` for that.',
+    steps: map,
+  },
+  {
+    usage: 'flat-map f xs',
+    type: '{a -> [b]} -> [a] -> [b]',
+    help: 'Join the lists that a block returns for each item.',
+    prelude: true,
+    *steps(f: Block, xs: List) {
+      return yield* flatten(yield* map(f, xs));
+    },
+  },
+  {
+    usage: 'filter p xs',
+    type: '{a -> Returns Bool} -> [a] -> [a]',
+    help: 'Keep the items for which a block returns true.',
+    steps: filter,
+  },
+  {
+    usage: 'fold f init xs',
+    type: '{b -> a -> b} -> b -> [a] -> b',
+    help: 'Carry a value through a list, starting from `init`. The block takes the value so far and an item, and returns the next value.',
+    steps: fold,
+  },
+  {
+    usage: 'reduce f xs',
+    type: '{a -> a -> a} -> [a] -> a',
+    help: 'Fold a list, starting from its first item. An empty list fails.',
+    prelude: true,
+    steps: (f: Block, xs: List) => fold(f, nonEmpty('reduce', xs).at(0), xs.slice(1, xs.length)),
+  },
+  {
+    usage: 'take-while p xs',
+    type: '{a -> Returns Bool} -> [a] -> [a]',
+    help: 'Keep the items before the first for which a block returns false.',
+    prelude: true,
+    *steps(p: Block, xs: List) {
+      return xs.slice(0, yield* countUntil(false, p, xs));
+    },
+  },
+  {
+    usage: 'drop-while p xs',
+    type: '{a -> Returns Bool} -> [a] -> [a]',
+    help: 'Leave out the items before the first for which a block returns false.',
+    prelude: true,
+    *steps(p: Block, xs: List) {
+      return xs.slice(yield* countUntil(false, p, xs), xs.length);
+    },
+  },
+  {
+    usage: 'first-where p xs',
+    type: '{a -> Returns Bool} -> [a] -> <`some a | `none>',
+    help: 'Find the first item for which a block returns true, as an option. Later items are not tested.',
+    prelude: true,
+    *steps(p: Block, xs: List) {
+      const index = yield* countUntil(true, p, xs);
+      return optional(index < xs.length ? xs.at(index) : undefined);
+    },
+  },
+  {
+    usage: 'cross xs ys f',
+    type: '[a] -> [b] -> {a -> b -> c} -> [c]',
+    help: 'List what a block returns for every pairing of items from two lists. All of `ys` is paired with one item of `xs` before the next.',
+    prelude: true,
+    steps: cross,
+  },
+  {
+    usage: 'option-or default option',
+    type: 'a -> <`some a | `none> -> a',
+    help: 'Give what an option holds, or the default if it holds nothing.',
+    prelude: true,
+    run: (fallback: Value, option: Variant) => (option.tag === 'some' ? option.payload : fallback),
+  },
+  {
+    usage: 'identity x',
+    type: 'a -> a',
+    help: 'Return the argument unchanged.',
+    run: (x: Value) => x,
+  },
+];

@@ -1,0 +1,162 @@
+// Standard names that search text with a regex.
+
+import { fail } from '../halt.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { compile, type Pattern } from '../regex/pattern.ts';
+import type { Search } from '../regex/search.ts';
+import { List, ListBuilder } from '../values/list.ts';
+import { excerpt } from '../values/quote.ts';
+import { TextBuilder } from '../values/text.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+/** Visits up to `limit` matches, and gives how many there were. */
+function* scan(
+  pattern: Pattern,
+  text: string,
+  limit: number,
+  visit?: (match: Search) => void,
+): Steps<number> {
+  const search = pattern.search(text);
+  let count = 0;
+  while (count < limit) {
+    const outcome = search.advance();
+    if (outcome === 'ended') break;
+    if (outcome === 'found') {
+      count++;
+      visit?.(search);
+    }
+    if (outcome === 'paused' || spend(1)) yield SUSPEND;
+  }
+  search.close();
+  return count;
+}
+
+function* matches(pattern: Pattern, text: string): Steps<boolean> {
+  return (yield* scan(pattern, text, 1)) > 0;
+}
+
+function* findMatches(pattern: Pattern, text: string, limit: number): Steps<List> {
+  const found = new ListBuilder();
+  yield* scan(pattern, text, limit, (match) => found.push(match.group(0)));
+  return found.finish();
+}
+
+function* findFirst(pattern: Pattern, text: string): Steps {
+  const found = yield* findMatches(pattern, text, 1);
+  if (found.length > 0) return found.at(0);
+  return fail(
+    `re-find-match: ${excerpt(pattern.source)} does not match ${excerpt(text)}`,
+    'test with `re-match` first',
+  );
+}
+
+function* split(pattern: Pattern, text: string): Steps<List> {
+  const pieces = new ListBuilder();
+  let from = 0;
+  yield* scan(pattern, text, Infinity, ({ start, end }) => {
+    pieces.push(text.slice(from, start));
+    from = end;
+  });
+  pieces.push(text.slice(from));
+  return pieces.finish();
+}
+
+/** Plain text, and the numbers of groups. */
+type Template = readonly (string | number)[];
+
+function templateOf(name: string, { groups }: Pattern, replacement: string): Template {
+  if (!replacement.includes('$')) return [replacement];
+  // With its capture, every second piece is what followed a dollar.
+  return replacement.split(/\$(\$|\w+|\{[^{}]*\})/).map((piece, i) => {
+    if (i % 2 === 0 || piece === '$') return piece;
+    const group = piece.startsWith('{') ? piece.slice(1, -1) : piece;
+    const index = /^\d+$/.test(group) ? Number(group) : groups.indexOf(group);
+    if (index >= 0 && index < groups.length) return index;
+    const [, digits, rest] = /^(\d+)(\D\w*)$/.exec(piece) ?? [];
+    return fail(
+      `${name}: the replacement uses ${excerpt(`$${piece}`)}, but the regex has no such group`,
+      digits
+        ? `for group ${digits} and then text, write \`\${${digits}}${rest}\``
+        : 'write `$$` for a dollar sign',
+    );
+  });
+}
+
+function* replace(
+  name: 're-replace' | 're-replace-all',
+  pattern: Pattern,
+  replacement: string,
+  text: string,
+): Steps {
+  const template = templateOf(name, pattern, replacement);
+  const result = new TextBuilder();
+  const once = name === 're-replace';
+  let from = 0;
+  const count = yield* scan(pattern, text, once ? 2 : Infinity, (match) => {
+    result.push(text.slice(from, match.start));
+    for (const part of template) result.push(typeof part === 'string' ? part : match.group(part));
+    from = match.end;
+    spend(replacement.length >> 2);
+  });
+  if (once && count === 0) fail(`${name}: ${excerpt(pattern.source)} does not match`);
+  if (once && count > 1) {
+    fail(
+      `${name}: ${excerpt(pattern.source)} matches more than once`,
+      'to replace every match, use `re-replace-all`',
+    );
+  }
+  result.push(text.slice(from));
+  return result.finish();
+}
+
+export const regexBuiltins: BuiltinDefinition[] = [
+  {
+    usage: 're-match regex s',
+    type: 'String -> String -> Bool',
+    help: "Tell whether a regex matches anywhere in a text. The syntax is that of Rust's regex crate: `\\d`, `\\w`, `\\s` and `\\b` know Unicode, flags are written as `(?i)`, and there is no lookaround or backreference. Time is linear in the text.",
+    run(regex: string, text: string): Step {
+      const pattern = compile(regex);
+      return pattern.quickOn(text)?.test(text) ?? runSteps(matches(pattern, text));
+    },
+  },
+  {
+    usage: 're-find-match regex s',
+    type: 'String -> String -> String',
+    help: 'Give the whole of the first match of a regex. It fails if there is none.',
+    run(regex: string, text: string): Step {
+      const pattern = compile(regex);
+      return pattern.quickOn(text)?.exec(text)?.[0] ?? runSteps(findFirst(pattern, text));
+    },
+  },
+  {
+    usage: 're-find-matches regex s',
+    type: 'String -> String -> [String]',
+    help: 'List the matches of a regex, left to right and without overlap.',
+    steps: (regex: string, text: string) => findMatches(compile(regex), text, Infinity),
+  },
+  {
+    usage: 're-split regex s',
+    type: 'String -> String -> [String]',
+    help: 'List the text before, between and after the matches of a regex. Empty pieces are kept.',
+    run(regex: string, text: string): Step {
+      const pattern = compile(regex);
+      const quick = pattern.quickOn(text);
+      return quick ? List.of(text.split(pattern.literal ?? quick)) : runSteps(split(pattern, text));
+    },
+  },
+  {
+    usage: 're-replace regex new s',
+    type: 'String -> String -> String -> String',
+    help: 'Replace the one match of a regex. It fails if there is no match, or more than one. The replacement is written as for `re-replace-all`.',
+    steps: (regex: string, replacement: string, text: string) =>
+      replace('re-replace', compile(regex), replacement, text),
+  },
+  {
+    usage: 're-replace-all regex new s',
+    type: 'String -> String -> String -> String',
+    help: 'Replace every match of a regex. In the replacement `$0` is the match, `$1`, `$name`, `${1}` and `${name}` are groups, and `$$` is a dollar sign. Naming a group that the regex lacks fails.',
+    steps: (regex: string, replacement: string, text: string) =>
+      replace('re-replace-all', compile(regex), replacement, text),
+  },
+];

@@ -1,0 +1,74 @@
+// Standard names that write text as one word of ral or of a POSIX shell, and read POSIX words back.
+
+import { isBareWord } from '../../language/syntax/words.ts';
+import { fail } from '../halt.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { type List, ListBuilder } from '../values/list.ts';
+import { quote } from '../values/quote.ts';
+import type { BuiltinDefinition } from './define.ts';
+import { charge } from './text.ts';
+
+/** `=` is not here, since it would make an assignment of a command's first word. */
+const POSIX_UNSAFE = /[^\w@+:,./-]/;
+
+function posixQuote(text: string): string {
+  if (text.includes('\0')) fail('posix-quote: a shell word cannot hold a NUL character');
+  if (text !== '' && !POSIX_UNSAFE.test(text)) return text;
+  charge(text.length * 4);
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}
+
+function* posixSplit(text: string): Steps<List> {
+  const words = new ListBuilder();
+  let word: string | undefined;
+  let inside: "'" | '"' | '#' | undefined;
+  for (let i = 0; i < text.length; i++) {
+    if (spend(1)) yield SUSPEND;
+    const c = text.charAt(i);
+    if (inside === '#') {
+      if (c === '\n') inside = undefined;
+    } else if (c === inside) inside = undefined;
+    else if (c === '\\' && inside !== "'") {
+      const escaped = text[++i] ?? fail('posix-split: the text ends in a backslash');
+      const kept = inside === '"' && !'$`"\\'.includes(escaped) ? c : '';
+      if (escaped !== '\n') word = (word ?? '') + kept + escaped;
+    } else if (inside) word += c;
+    else if (c === "'" || c === '"') {
+      inside = c;
+      word ??= '';
+    } else if (c === '#' && word === undefined) inside = c;
+    else if (!' \t\n'.includes(c)) word = (word ?? '') + c;
+    else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  if (inside === "'" || inside === '"') fail(`posix-split: a ${inside} quote is never closed`);
+  if (word !== undefined) words.push(word);
+  return words.finish();
+}
+
+export const shellWordBuiltins: BuiltinDefinition[] = [
+  {
+    usage: 'ral-quote s',
+    type: 'String -> String',
+    help: 'Write text as one word of ral source that means that text. It is quoted only if it has to be.',
+    run(text: string) {
+      charge(text.length * 2);
+      return isBareWord(text) ? text : quote(text);
+    },
+  },
+  {
+    usage: 'posix-quote s',
+    type: 'String -> String',
+    help: 'Write text as one word that a POSIX shell reads as that text. Text with a NUL in it fails.',
+    run: posixQuote,
+  },
+  {
+    usage: 'posix-split s',
+    type: 'String -> [String]',
+    help: 'Split text into words by the quotes, backslashes and comments of a POSIX shell. Nothing is expanded. An unclosed quote or a final backslash fails.',
+    steps: posixSplit,
+  },
+];

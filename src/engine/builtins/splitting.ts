@@ -1,0 +1,141 @@
+// Standard names that take text apart. Long text is split a part at a time, giving way between parts.
+
+import { fail } from '../halt.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { isNarrow, isSpace, nextOffset, skipCharacters } from '../values/characters.ts';
+import { List, ListBuilder } from '../values/list.ts';
+import { type Int, optional } from '../values/value.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+const PART = 1 << 14;
+
+interface Splitter {
+  split(text: string): string[];
+  /** The first offset, `from` or later, at which cutting the text does not change how it splits. */
+  safeCut(text: string, from: number): number;
+}
+
+const WORDS: Splitter = {
+  split(text) {
+    const found: string[] = [];
+    let start = 0;
+    for (let i = 0; i < text.length; i++) {
+      const unit = text.charCodeAt(i);
+      if ((unit > 0x20 && unit < 0x80) || !isSpace(unit)) continue;
+      if (i > start) found.push(text.slice(start, i));
+      start = i + 1;
+    }
+    if (start < text.length) found.push(text.slice(start));
+    return found;
+  },
+  safeCut(text, from) {
+    let cut = from;
+    while (cut < text.length && !isSpace(text.charCodeAt(cut))) cut++;
+    return cut;
+  },
+};
+
+const LINES: Splitter = {
+  split(text) {
+    const found = text.split(text.includes('\r') ? /\r?\n/ : '\n');
+    if (found.at(-1) === '') found.pop();
+    return found;
+  },
+  safeCut: (text, from) => text.indexOf('\n', from) + 1 || text.length,
+};
+
+const CHARS: Splitter = {
+  split: (text) => (isNarrow(text) ? text.split('') : [...text]),
+  safeCut: (text, from) => nextOffset(text, from - 1),
+};
+
+function* splitLong(splitter: Splitter, text: string): Steps<List> {
+  const all = new ListBuilder();
+  for (let start = 0; start < text.length; ) {
+    const end = splitter.safeCut(text, start + PART);
+    for (const piece of splitter.split(text.slice(start, end))) all.push(piece);
+    start = end;
+    yield SUSPEND;
+  }
+  return all.finish();
+}
+
+function split(splitter: Splitter, text: string): Step {
+  if (text.length > PART) return runSteps(splitLong(splitter, text));
+  spend(text.length >> 4);
+  return List.of(splitter.split(text));
+}
+
+export function words(text: string): Step {
+  return split(WORDS, text);
+}
+
+export function lines(text: string): Step {
+  return split(LINES, text);
+}
+
+/** Where the last slice of long, wide text began, so that a loop along it need not count from the start. */
+const bookmark = { text: '', index: 0, offset: 0 };
+/** The bookmark keeps its text alive. */
+const MAX_BOOKMARKED = 1 << 24;
+
+function offsetOf(text: string, index: number): number {
+  if (index < 256 || text.length > MAX_BOOKMARKED) return skipCharacters(text, 0, index);
+  if (bookmark.text !== text || index < bookmark.index)
+    Object.assign(bookmark, { text, index: 0, offset: 0 });
+  spend((index - bookmark.index) >>> 6);
+  bookmark.offset = skipCharacters(text, bookmark.offset, index - bookmark.index);
+  bookmark.index = index;
+  return bookmark.offset;
+}
+
+function slice(text: string, start: Int, count: Int): string {
+  if (start < 0) fail(`slice: the start is ${start}, and cannot be negative`);
+  if (count < 0) fail(`slice: the count is ${count}, and cannot be negative`);
+  const from = offsetOf(text, Math.min(Number(start), text.length));
+  const to = skipCharacters(text, from, Number(count));
+  spend((to - from) >> 6);
+  return text.slice(from, to);
+}
+
+function extension(path: string): Step {
+  const name = path.slice(path.lastIndexOf('/') + 1).replace(/^\.+/, '');
+  const dot = name.lastIndexOf('.');
+  return optional(dot < 0 ? undefined : name.slice(dot + 1));
+}
+
+export const splittingBuiltins: BuiltinDefinition[] = [
+  {
+    usage: 'chars s',
+    type: 'String -> [String]',
+    help: 'List the characters of a text. A character is one Unicode scalar value.',
+    run: (text: string) => split(CHARS, text),
+  },
+  {
+    usage: 'words s',
+    type: 'String -> [String]',
+    help: 'Split text at runs of white space. No word is empty.',
+    prelude: true,
+    run: words,
+  },
+  {
+    usage: 'lines s',
+    type: 'String -> [String]',
+    help: 'Split text into lines, without their LF or CRLF. The last line need not be ended.',
+    run: lines,
+  },
+  {
+    usage: 'slice s start count',
+    type: 'String -> Int -> Int -> String',
+    help: 'Give up to `count` characters of a text, from position `start`, counting from 0. A negative number fails.',
+    run: slice,
+  },
+  {
+    usage: 'extension path',
+    type: 'String -> <`some String | `none>',
+    help: "Give what follows the last dot in a path's final name, as an option. Dots that begin the name do not count, so `.bashrc` has no extension.",
+    prelude: true,
+    run: extension,
+  },
+];

@@ -1,0 +1,84 @@
+// Compiled patterns, cached by their text. Each search goes to whichever engine suits its length.
+
+import { spend } from '../machine/registers.ts';
+import { LinearSearch } from './linear.ts';
+import { flagsOf, nativeLimit, sourceOf } from './native.ts';
+import { badPattern, parse } from './parse.ts';
+import { Program } from './program.ts';
+import { NativeSearch, type Search } from './search.ts';
+
+const MAX_PATTERN_LENGTH = 100_000;
+/** V8 is slow to compile long patterns, and refuses very long ones. */
+const MAX_NATIVE_LENGTH = 2000;
+const CACHED_PATTERNS = 512;
+const CACHED_STATES = 1_000_000;
+
+interface Native {
+  /** The length of the longest text that these may be used on. */
+  readonly limit: number;
+  /** Without groups. */
+  readonly plain: RegExp;
+  readonly global: RegExp;
+}
+
+export class Pattern {
+  readonly groups: readonly (string | undefined)[];
+  readonly program: Program;
+  /** The text it matches, if it matches just one and that is not empty. */
+  readonly literal: string | undefined;
+  private readonly native: Native | undefined;
+
+  constructor(readonly source: string) {
+    if (source.length > MAX_PATTERN_LENGTH)
+      badPattern(source, `it is longer than ${MAX_PATTERN_LENGTH} characters`);
+    spend(source.length * 16);
+    const tree = parse(source);
+    const { root } = tree;
+    this.groups = tree.groups;
+    this.program = new Program(source, tree);
+    const characters = (root.kind === 'sequence' ? root.parts : [root]).map((part) =>
+      part.kind === 'set' && !part.ignoreCase ? part.literal : undefined,
+    );
+    this.literal = characters.includes(undefined) ? undefined : characters.join('') || undefined;
+    const flags = flagsOf(root);
+    const limit = flags && source.length <= MAX_NATIVE_LENGTH ? nativeLimit(root) : -1;
+    if (limit < 0) return;
+    const plain = new RegExp(sourceOf(root, 'ignored'), flags);
+    this.native = { limit, plain, global: new RegExp(sourceOf(root, 'captured'), `g${flags}`) };
+  }
+
+  /** V8's own regex, without groups, if it is sure to be quick on `text`. It never matches the empty text. */
+  quickOn(text: string): RegExp | undefined {
+    const { native } = this;
+    if (native === undefined || text.length > native.limit) return undefined;
+    spend(text.length >> 4);
+    return native.plain;
+  }
+
+  search(text: string): Search {
+    const { native } = this;
+    return native && this.quickOn(text)
+      ? new NativeSearch(native.global, text)
+      : new LinearSearch(this.program, text);
+  }
+}
+
+const cache = new Map<string, Pattern>();
+let cachedStates = 0;
+let latest: Pattern | undefined;
+
+export function compile(source: string): Pattern {
+  if (latest === undefined || latest.source !== source) latest = cache.get(source) ?? compileAnew(source);
+  return latest;
+}
+
+function compileAnew(source: string): Pattern {
+  const pattern = new Pattern(source);
+  if (cache.size === CACHED_PATTERNS || cachedStates > CACHED_STATES) {
+    cache.clear();
+    cachedStates = 0;
+  }
+  cache.set(source, pattern);
+  cachedStates += pattern.program.states.length;
+  return pattern;
+}
