@@ -1,0 +1,285 @@
+// Between bytes and values: decoders read standard input, encoders write standard output, and the line
+// filters do both a line at a time.
+
+import { readCsv } from '../codecs/csv-reader.ts';
+import { writeCsv } from '../codecs/csv-writer.ts';
+import { Draft } from '../codecs/draft.ts';
+import { valueAt } from '../codecs/json-pointer.ts';
+import { readJson, readJsonLines } from '../codecs/json-reader.ts';
+import { JsonWriter } from '../codecs/json-writer.ts';
+import { LineReader } from '../codecs/line-reader.ts';
+import { checkUtf8, readDocument, textOf } from '../codecs/utf8.ts';
+import { fail } from '../halt.ts';
+import { pipedInput } from '../io/input.ts';
+import { print } from '../io/output.ts';
+import { type Block, call1, call2 } from '../machine/block.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { checkLength, List } from '../values/list.ts';
+import { toText } from '../values/text.ts';
+import type { Int, Value } from '../values/value.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+/** Calls `visit` on each line of standard input, and `then` on what that gives. */
+function* forEachLine(
+  reader: string,
+  visit: (line: string) => Step,
+  then: (result: Value, line: string) => Step,
+): Steps<null> {
+  const lines = new LineReader(reader, pipedInput(reader), 'fail');
+  while (yield* lines.fill()) {
+    for (let line = lines.take(); line !== undefined; line = lines.take()) {
+      let result = visit(line);
+      if (result === SUSPEND) result = yield SUSPEND;
+      if (then(result, line) === SUSPEND) yield SUSPEND;
+    }
+  }
+  return null;
+}
+
+/** Gathers what `add` makes of each line into one list. */
+function* collectLines(
+  reader: string,
+  onInvalid: 'fail' | 'replace',
+  add: (items: Value[], line: string) => void,
+): Steps<List> {
+  const lines = new LineReader(reader, pipedInput(reader), onInvalid);
+  const items: Value[] = [];
+  while (yield* lines.fill()) {
+    for (let line = lines.take(); line !== undefined; line = lines.take()) add(items, line);
+    checkLength(items.length);
+  }
+  return List.of(items);
+}
+
+const decoders: readonly BuiltinDefinition[] = [
+  {
+    usage: 'from-bytes',
+    type: 'Bytes',
+    help: 'Read all of standard input as Bytes, whatever it holds.',
+    decoder: true,
+    steps: () => pipedInput('from-bytes').readAll(),
+  },
+  {
+    usage: 'from-string',
+    type: 'String',
+    help: 'Read all of standard input as text, exactly as it is. It must be UTF-8.',
+    decoder: true,
+    *steps() {
+      return textOf(checkUtf8('from-string', yield* pipedInput('from-string').readAll()));
+    },
+  },
+  {
+    usage: 'from-line',
+    type: 'String',
+    help: 'Read all of standard input as text, less one line end at its end. It must be UTF-8; a byte-order mark is dropped.',
+    decoder: true,
+    *steps() {
+      const text = textOf(yield* readDocument('from-line'));
+      return text.endsWith('\n') ? text.slice(0, text.endsWith('\r\n') ? -2 : -1) : text;
+    },
+  },
+  {
+    usage: 'from-lines',
+    type: '[String]',
+    help: 'Read standard input as a list of lines. A line ends at LF or CRLF, and the last need not end. A byte-order mark is dropped, and bytes that are not UTF-8 become U+FFFD. For input too large to hold, see `fold-lines`.',
+    decoder: true,
+    steps: () => collectLines('from-lines', 'replace', (items, line) => items.push(line)),
+  },
+  {
+    usage: 'from-words',
+    type: '[String]',
+    help: 'Read standard input as a list of the words that white space separates.',
+    decoder: true,
+    prelude: true,
+    steps: () =>
+      collectLines('from-words', 'fail', (items, line) => {
+        for (const word of line.split(/\p{White_Space}+/u)) if (word !== '') items.push(word);
+      }),
+  },
+  {
+    usage: 'from-json',
+    type: 'Returns a where a: data',
+    help: 'Read standard input as one JSON value, and check it against the use that the program makes of it. `null` is `()`, `3` is an Int, exact to 64 bits, and `3.0` is a Float. Of two equal keys the last wins. Arrays and objects may nest 127 deep.',
+    decoder: true,
+    boundary: true,
+    *steps() {
+      return yield* readJson('from-json', yield* readDocument('from-json'));
+    },
+  },
+  {
+    usage: 'from-json-at tokens',
+    type: '[String] -> Returns a where a: data',
+    help: "Read one part of the JSON value on standard input. Each token is an object's key or an array's index, as in `from-json-at ['users', '0']`, and only that part is checked against its use.",
+    decoder: true,
+    boundary: true,
+    *steps(tokens: List) {
+      const document = yield* readJson('from-json-at', yield* readDocument('from-json-at'));
+      return valueAt('from-json-at', document, tokens.toArray() as readonly string[]);
+    },
+  },
+  {
+    usage: 'from-jsonl',
+    type: 'Returns [a] where a: data',
+    help: 'Read standard input as a list of JSON values, one to a line. Blank lines are skipped.',
+    decoder: true,
+    boundary: true,
+    steps: () => readJsonLines('from-jsonl', pipedInput('from-jsonl')),
+  },
+  {
+    usage: 'from-csv',
+    type: 'Returns [a] where a: data',
+    help: 'Read standard input as a table, giving a record for each row below the header. Every cell is text, exactly as written; convert it with `int` or `float`. Commas separate cells, unless the table plainly uses semicolons, tabs or bars, or starts with a line such as `sep=;`. Blank lines are skipped. A row of the wrong length or a repeated column name is a failure.',
+    decoder: true,
+    boundary: true,
+    *steps() {
+      return yield* readCsv('from-csv', yield* readDocument('from-csv'));
+    },
+  },
+];
+
+const encoders: readonly BuiltinDefinition[] = [
+  {
+    usage: 'to-bytes bytes',
+    type: 'Bytes -> Command',
+    help: 'Write Bytes as they are.',
+    run: (bytes: Buffer) => print(bytes),
+  },
+  {
+    usage: 'ints-to-bytes numbers',
+    type: '[Int] -> Command',
+    help: 'Write the bytes that have these numbers. If one is outside 0 to 255, nothing is written.',
+    *steps(list: List) {
+      const numbers = list.toArray() as readonly Int[];
+      const bytes = Buffer.alloc(numbers.length);
+      for (let index = 0; index < numbers.length; index++) {
+        const number = numbers[index] as Int;
+        if (number < 0 || number > 255)
+          fail(`ints-to-bytes: ${number}, at index ${index}, is not from 0 to 255`);
+        bytes[index] = Number(number);
+        if (spend(1)) yield SUSPEND;
+      }
+      return print(bytes);
+    },
+  },
+  {
+    usage: 'to-string value',
+    type: 'a -> Command where a: data',
+    help: 'Write a value as `str` shows it, with no line end.',
+    run: (value: Value) => print(toText(value)),
+  },
+  {
+    usage: 'to-line value',
+    type: 'a -> Command where a: data',
+    help: 'Write a value as `str` shows it, and then LF.',
+    run: (value: Value) => print(`${toText(value)}\n`),
+  },
+  {
+    usage: 'to-lines values',
+    type: '[a] -> Command where a: data',
+    help: 'Write each item of a list as `str` shows it, with LF after each.',
+    *steps(values: List) {
+      for (const value of values.toArray()) {
+        if (print(`${toText(value)}\n`) === SUSPEND || spend(1)) yield SUSPEND;
+      }
+      return null;
+    },
+  },
+  {
+    usage: 'to-json value',
+    type: 'a -> Command where a: data',
+    help: 'Write a value as compact JSON, with sorted keys and no line end. `()` is `null`. Bytes become an array of integers, and a variant an object with `tag` and `payload`; `from-json` does not turn those back.',
+    *steps(value: Value) {
+      const draft = new Draft('to-json');
+      yield* new JsonWriter(draft).write(value);
+      return yield* draft.print();
+    },
+  },
+  {
+    usage: 'to-jsonl values',
+    type: '[a] -> Command where a: data',
+    help: 'Write each item of a list as `to-json` does, with LF after each.',
+    *steps(values: List) {
+      const draft = new Draft('to-jsonl');
+      const writer = new JsonWriter(draft);
+      for (const value of values.toArray()) {
+        yield* writer.write(value);
+        draft.add('\n');
+      }
+      return yield* draft.print();
+    },
+  },
+  {
+    usage: 'to-csv rows',
+    type: '[a] -> Command where a: data',
+    help: 'Write a list of records or maps as CSV, under a header of their keys in sorted order. Every row needs the same keys, and every cell must be text, a number or a Bool; otherwise nothing is written. Cells are never altered, so `from-csv` reads back the same text. That includes text starting with `=`, `+`, `-` or `@`, which a spreadsheet may run as a formula: import untrusted data there as text.',
+    *steps(rows: List) {
+      const draft = new Draft('to-csv');
+      yield* writeCsv(draft, rows.toArray());
+      return yield* draft.print();
+    },
+  },
+];
+
+const lineFilters: readonly BuiltinDefinition[] = [
+  {
+    usage: 'fold-lines f initial',
+    type: '{a -> String -> a} -> a -> a',
+    help: 'Fold over the lines of standard input as they arrive, in constant memory. `f` takes the result so far and a line. The input must be UTF-8.',
+    *steps(f: Block, initial: Value) {
+      const lines = new LineReader('fold-lines', pipedInput('fold-lines'), 'fail');
+      let folded = initial;
+      while (yield* lines.fill()) {
+        for (let line = lines.take(); line !== undefined; line = lines.take()) {
+          const result = call2(f, folded, line);
+          folded = result === SUSPEND ? yield SUSPEND : result;
+        }
+      }
+      return folded;
+    },
+  },
+  {
+    usage: 'map-lines f',
+    type: '{String -> Returns a} -> Unit where a: data',
+    help: 'Write what `f` returns for each line of standard input, as a line, as they arrive.',
+    prelude: true,
+    steps: (f: Block) =>
+      forEachLine(
+        'map-lines',
+        (line) => call1(f, line),
+        (result) =>
+          result === null
+            ? fail(
+                'map-lines: the block returned `()`, which is nothing to print',
+                'if the block writes its own output, use `each-line`',
+              )
+            : print(`${toText(result)}\n`),
+      ),
+  },
+  {
+    usage: 'filter-lines keep',
+    type: '{String -> Bool} -> Unit',
+    help: 'Write the lines of standard input for which `keep` returns true, as they arrive.',
+    prelude: true,
+    steps: (keep: Block) =>
+      forEachLine(
+        'filter-lines',
+        (line) => call1(keep, line),
+        (kept, line) => (kept ? print(`${line}\n`) : null),
+      ),
+  },
+  {
+    usage: 'each-line f',
+    type: '{String -> a} -> Unit',
+    help: 'Run `f` on each line of standard input, as they arrive.',
+    prelude: true,
+    steps: (f: Block) =>
+      forEachLine(
+        'each-line',
+        (line) => call1(f, line),
+        () => null,
+      ),
+  },
+];
+
+export const codecBuiltins: readonly BuiltinDefinition[] = [...decoders, ...encoders, ...lineFilters];

@@ -1,0 +1,107 @@
+// Paths, and questions about what is on the disk.
+
+import { constants, lstatSync, statSync } from 'node:fs';
+import { glob } from '../files/glob.ts';
+import {
+  abbreviateHome,
+  absolutePath,
+  fileInfo,
+  isEmpty,
+  lineCount,
+  listDirectory,
+  permits,
+  probe,
+  resolvePath,
+} from '../files/queries.ts';
+import { List } from '../values/list.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+const MAY_BE_MISSING = { throwIfNoEntry: false };
+
+function pathTest(
+  name: string,
+  help: string,
+  test: (absolute: string) => boolean | undefined,
+): BuiltinDefinition {
+  return {
+    usage: `${name} path`,
+    type: 'String -> Bool',
+    help,
+    run: (path: string) => probe(name, path, test),
+  };
+}
+
+export const fileBuiltins: readonly BuiltinDefinition[] = [
+  {
+    usage: 'absolute-path path',
+    type: 'String -> String',
+    help: 'Make a path absolute by its text alone. `~`, `.` and `..` are worked out without looking at the disk, so the path need not exist.',
+    run: absolutePath,
+  },
+  {
+    usage: 'resolve-path path',
+    type: 'String -> String',
+    help: 'Give the real path of something that exists, with every symbolic link followed.',
+    run: resolvePath,
+  },
+  {
+    usage: 'abbreviate-home path',
+    type: 'String -> String',
+    help: 'Show a path in the home directory as starting with `~`. Any other path is unchanged.',
+    run: abbreviateHome,
+  },
+  {
+    usage: 'glob pattern',
+    type: 'String -> [String]',
+    help: 'List the paths that match a pattern, sorted. Within a name, `*` is any text, `?` one character, `[a-z]` and `[!a-z]` one in or not in a set, and `{a,b}` either option; `**` by itself is any number of names. A name that starts with a dot must be written in full. There is no backslash escape: write `[*]` for a star. Links to directories are followed, except round a cycle, and a directory that cannot be read is skipped with a warning.',
+    *steps(pattern: string) {
+      return List.of(yield* glob(pattern));
+    },
+  },
+  {
+    usage: 'list-dir path',
+    type: 'String -> [[name: String, type: FileKind, size: Int, mtime: Int]]',
+    help: 'List what a directory holds, as records sorted by name. Names that start with a dot are included, and links are not followed. Sizes are in bytes and times in Unix seconds.',
+    steps: listDirectory,
+  },
+  {
+    usage: 'file-info path',
+    type: 'String -> [name: String, type: FileKind, size: Int, mtime: Int, atime: Int, btime: Int, readonly: Bool, target: <`some String | `none>]',
+    help: 'Describe a file, a directory or a link itself. The times of last change, last access and creation are in Unix seconds, and 0 if unknown. `target` is what a link holds.',
+    run: fileInfo,
+  },
+  pathTest(
+    'exists',
+    'Test whether anything has this path. A link counts, even if it leads nowhere.',
+    (path) => lstatSync(path, MAY_BE_MISSING) !== undefined,
+  ),
+  pathTest('is-link', 'Test whether a path is a symbolic link, even one that leads nowhere.', (path) =>
+    lstatSync(path, MAY_BE_MISSING)?.isSymbolicLink(),
+  ),
+  pathTest('is-file', 'Test whether a path is a regular file, or a link to one.', (path) =>
+    statSync(path, MAY_BE_MISSING)?.isFile(),
+  ),
+  pathTest('is-dir', 'Test whether a path is a directory, or a link to one.', (path) =>
+    statSync(path, MAY_BE_MISSING)?.isDirectory(),
+  ),
+  pathTest('is-readable', 'Test whether a path exists and the system lets this user read it.', (path) =>
+    permits(path, constants.R_OK),
+  ),
+  pathTest('is-writable', 'Test whether a path exists and the system lets this user write to it.', (path) =>
+    permits(path, constants.W_OK),
+  ),
+  {
+    usage: 'file-empty path',
+    type: 'String -> Bool',
+    help: 'Test whether a file has no bytes, or a directory no entries. A link is never empty, and a missing path is a failure.',
+    prelude: true,
+    run: isEmpty,
+  },
+  {
+    usage: 'line-count path',
+    type: 'String -> Int',
+    help: 'Count the lines of a UTF-8 file of any size. A last line with no line end counts.',
+    prelude: true,
+    steps: lineCount,
+  },
+];

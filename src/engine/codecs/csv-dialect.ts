@@ -1,0 +1,103 @@
+// Which separator a table uses, and whether its first row is really its header. Spreadsheets save "CSV"
+// with semicolons or tabs, and people put titles above tables. What has one reading is read; what has two
+// is refused, with the command that settles it.
+
+import { fail } from '../halt.ts';
+import { COMMA } from './ascii.ts';
+import { CsvFault, CsvScanner } from './csv-scanner.ts';
+import { withoutMark } from './utf8.ts';
+
+/** With how each is written in a ral string. */
+const SEPARATORS = [
+  { byte: COMMA, name: 'commas', written: ',' },
+  { byte: 0x3b, name: 'semicolons', written: ';' },
+  { byte: 0x09, name: 'tabs', written: '\\t' },
+  { byte: 0x7c, name: 'bars', written: '|' },
+] as const;
+const SAMPLE_ROWS = 20;
+const SAMPLE_BYTES = 64 * 1024;
+
+type Separator = (typeof SEPARATORS)[number];
+
+export interface Table {
+  readonly bytes: Buffer;
+  readonly separator: number;
+  readonly firstLine: number;
+}
+
+/** The first rows as one separator divides them. */
+type Sample = readonly { readonly line: number; readonly width: number; readonly filled: number }[];
+
+export function tableIn(reader: string, bytes: Buffer): Table {
+  // Spreadsheets know this first line too.
+  const declared = /^sep=([\t -!#-~])(?:\r\n?|\n)/i.exec(bytes.toString('latin1', 0, 7));
+  if (!declared) return { bytes, separator: chooseSeparator(reader, bytes), firstLine: 1 };
+  const separator = bytes['sep='.length] as number;
+  return { bytes: withoutMark(bytes.subarray(declared[0].length)), separator, firstLine: 2 };
+}
+
+function chooseSeparator(reader: string, bytes: Buffer): number {
+  const readings = SEPARATORS.map((separator) => ({
+    separator,
+    rows: sample({ bytes, separator: separator.byte, firstLine: 1 }),
+  }));
+  const dividing = readings.filter(({ rows }) => (rows[0]?.width ?? 0) > 1);
+  const [even, rival] = dividing.filter(({ rows }) => rows.every(({ width }) => width === rows[0]?.width));
+  if (even && rival) {
+    fail(
+      `${reader}: cannot tell whether ${even.separator.name} or ${rival.separator.name} separate the columns`,
+      `say which: ${declaring(even.separator)} or ${declaring(rival.separator)}`,
+    );
+  }
+  const widest = dividing.sort((a, b) => (b.rows[0]?.width ?? 0) - (a.rows[0]?.width ?? 0))[0];
+  const chosen = even ?? widest;
+  if (chosen) return chosen.separator.byte;
+  // One column, then, unless that is a title above a table with another separator.
+  for (const { separator, rows } of readings.slice(1)) {
+    const line = headerBelowTitle(rows);
+    if (line === undefined) continue;
+    fail(
+      `${reader}: line ${rows[0]?.line} has one column, but ${separator.name} divide those from line ${line} on`,
+      `${skipping(line)}; if the table has just one column, say so: ${declaring(SEPARATORS[0])}`,
+    );
+  }
+  return COMMA;
+}
+
+/** Advice for a table whose first row has turned out not to fit, if a later one looks like its header. */
+export function titleHint(table: Table): string | undefined {
+  const line = headerBelowTitle(sample(table));
+  return line === undefined ? undefined : skipping(line);
+}
+
+/** The line of the first full row, if narrower rows precede it and only rows like it follow. */
+function headerBelowTitle(rows: Sample): number | undefined {
+  const widest = Math.max(...rows.map(({ filled }) => filled));
+  const header = rows.findIndex(({ filled }) => filled === widest);
+  const table = rows.slice(header);
+  const fits = header > 0 && table.length > 1 && table.every(({ width }) => width === table[0]?.width);
+  return fits ? table[0]?.line : undefined;
+}
+
+function sample({ bytes, separator, firstLine }: Table): Sample {
+  const scanner = new CsvScanner(bytes.subarray(0, SAMPLE_BYTES), separator, firstLine);
+  const rows = [];
+  try {
+    while (rows.length < SAMPLE_ROWS && scanner.nextRow()) {
+      if (scanner.at > SAMPLE_BYTES && rows.length > 0) break;
+      const filled = scanner.row().findLastIndex((cell) => cell.trim() !== '') + 1;
+      if (filled > 0) rows.push({ line: scanner.rowLine, width: scanner.width, filled });
+    }
+  } catch (fault) {
+    if (!(fault instanceof CsvFault)) throw fault;
+  }
+  return rows;
+}
+
+function declaring({ written }: Separator): string {
+  return `\`!{ echo "sep=${written}"; cat FILE } | from-csv\``;
+}
+
+function skipping(headerLine: number): string {
+  return `if line ${headerLine} is the header, skip what is above it: \`tail -n +${headerLine} FILE | from-csv\``;
+}

@@ -1,0 +1,102 @@
+// A table into a list of records, keyed by its header. Cells stay text, exactly as written.
+
+import { fail } from '../halt.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { checkLength, List } from '../values/list.ts';
+import type { Value } from '../values/value.ts';
+import { type Table, tableIn, titleHint } from './csv-dialect.ts';
+import { CsvFault, CsvScanner } from './csv-scanner.ts';
+import { interned, Layout } from './layout.ts';
+import { counted, shown } from './shown.ts';
+
+const BYTES_BETWEEN_PAUSES = 16 * 1024;
+const QUOTING =
+  'a cell that holds a separator, a quote or a line break goes in quotes, with its own quotes doubled';
+
+/** `bytes` are UTF-8. */
+export function* readCsv(reader: string, bytes: Buffer): Steps<List> {
+  const table = tableIn(reader, bytes);
+  try {
+    const builder = new RowBuilder(reader, table);
+    while (builder.advance()) if (spend(BYTES_BETWEEN_PAUSES >> 4)) yield SUSPEND;
+    return List.of(builder.rows);
+  } catch (fault) {
+    if (fault instanceof CsvFault) fail(`${reader}: line ${fault.line}: ${fault.problem}`, QUOTING);
+    throw fault;
+  }
+}
+
+class RowBuilder {
+  readonly rows: Value[] = [];
+  private readonly scanner: CsvScanner;
+  private readonly layout: Layout;
+  private readonly width: number;
+  /** Columns past these have no name. A spreadsheet saves such columns, empty, if they were ever used. */
+  private readonly named: number;
+
+  constructor(
+    private readonly reader: string,
+    private readonly table: Table,
+  ) {
+    this.scanner = new CsvScanner(table.bytes, table.separator, table.firstLine);
+    const header = this.readHeader();
+    this.width = header.length;
+    this.named = header.findLastIndex((name) => name !== '') + 1 || header.length;
+    const names = new Set<string>();
+    for (const name of header.slice(0, this.named)) {
+      if (names.has(name)) {
+        const problem =
+          name === '' ? 'more than one column has no name' : `the column ${shown(name)} appears twice`;
+        this.refuse(`${problem} in the header`);
+      }
+      names.add(interned(name));
+    }
+    this.layout = new Layout([...names]);
+  }
+
+  /** Reads some rows, and says whether there may be more. */
+  advance(): boolean {
+    const { scanner, layout, rows, width, named } = this;
+    const pauseAt = scanner.at + BYTES_BETWEEN_PAUSES;
+    while (scanner.at < pauseAt) {
+      if (!scanner.nextRow()) return false;
+      if (scanner.width === 1 && this.isBlank()) continue;
+      if (scanner.width !== width || named < width) this.checkFit();
+      rows.push(layout.record(scanner.cells, 0));
+    }
+    checkLength(rows.length);
+    return true;
+  }
+
+  private readHeader(): string[] {
+    const { scanner } = this;
+    while (scanner.nextRow()) {
+      const row = scanner.row();
+      if (scanner.quoted || row.some((cell) => cell.trim() !== '')) return row;
+    }
+    return [];
+  }
+
+  /** In a table of one column, a line of spaces is a cell. */
+  private isBlank(): boolean {
+    const cell = this.scanner.cells[0] as string;
+    return !this.scanner.quoted && (this.width > 1 ? cell.trim() : cell) === '';
+  }
+
+  private checkFit(): void {
+    const { scanner, width, named } = this;
+    if (scanner.width < named || scanner.width > width) {
+      const problem = `the row has ${counted(scanner.width, 'cell')}, but the header has ${counted(width, 'column')}`;
+      this.refuse(problem, scanner.width > width ? QUOTING : undefined);
+    }
+    for (let column = named; column < scanner.width; column++) {
+      if (scanner.cells[column] !== '')
+        this.refuse(`column ${column + 1} has a value, but no name in the header`);
+    }
+  }
+
+  private refuse(problem: string, hint?: string): never {
+    fail(`${this.reader}: line ${this.scanner.rowLine}: ${problem}`, titleHint(this.table) ?? hint);
+  }
+}

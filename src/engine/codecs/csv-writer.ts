@@ -1,0 +1,64 @@
+// Rows as CSV that reads back as the same text. Cells are quoted only where that needs it, and never altered.
+
+import { fail } from '../halt.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { Dict } from '../values/dict.ts';
+import { describe, toText } from '../values/text.ts';
+import { Float, type Value } from '../values/value.ts';
+import type { Draft } from './draft.ts';
+import { shown } from './shown.ts';
+
+const CELL_NEEDS_QUOTES = /[,"\r\n]/;
+/** Bare, a lone cell could pass for a blank line, or for a row with another separator. */
+const LONE_CELL_NEEDS_QUOTES = /[,"\r\n;\t|]|^$/;
+/** A name could also pass for a byte-order mark or a `sep=` line. */
+const NAME_NEEDS_QUOTES = /[,"\r\n;\t|]|^(\s*$|\uFEFF|sep=)/i;
+
+export function* writeCsv(draft: Draft, rows: readonly Value[]): Steps<void> {
+  if (rows.length === 0) return;
+  const { writer } = draft;
+  const header = asRow(writer, rows[0] as Value, 0).keys();
+  if (header.length === 0) fail(`${writer}: the row at index 0 has no keys, and a table needs a column`);
+  draft.add(`${header.map((name) => quotedIf(NAME_NEEDS_QUOTES, name)).join(',')}\n`);
+  const needsQuotes = header.length === 1 ? LONE_CELL_NEEDS_QUOTES : CELL_NEEDS_QUOTES;
+  for (let index = 0; index < rows.length; index++) {
+    const row = asRow(writer, rows[index] as Value, index);
+    checkKeys(writer, header, row, index);
+    const cells = row.values();
+    let size = 0;
+    for (let column = 0; column < cells.length; column++) {
+      const cell = cells[column] as Value;
+      if (typeof cell === 'object' && !(cell instanceof Float)) {
+        fail(
+          `${writer}: the row at index ${index} has ${describe(cell)} under ${shown(header[column] as string)}`,
+          'a cell must be text, a number or a Bool; turn anything else into text with `str` or `to-json`',
+        );
+      }
+      const text = typeof cell === 'string' ? quotedIf(needsQuotes, cell) : toText(cell);
+      draft.add(text + (column + 1 < cells.length ? ',' : '\n'));
+      size += text.length;
+    }
+    if (spend(cells.length + (size >> 6))) yield SUSPEND;
+  }
+}
+
+function asRow(writer: string, value: Value, index: number): Dict {
+  if (value instanceof Dict) return value;
+  fail(`${writer}: the row at index ${index} is ${describe(value)}, not a record or map`);
+}
+
+function checkKeys(writer: string, header: readonly string[], row: Dict, index: number): void {
+  const keys = row.keys();
+  if (keys === header || (keys.length === header.length && keys.every((key, i) => key === header[i]))) return;
+  const missing = header.find((key) => row.get(key) === undefined);
+  const problem =
+    missing === undefined
+      ? `has the key ${shown(keys.find((key, i) => key !== header[i]) as string)}, which the first row lacks`
+      : `lacks the key ${shown(missing)}, which the first row has`;
+  fail(`${writer}: the row at index ${index} ${problem}`);
+}
+
+function quotedIf(needsQuotes: RegExp, text: string): string {
+  return needsQuotes.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}

@@ -1,0 +1,185 @@
+// JSON and JSON Lines into values. Open arrays and objects sit on a stack of our own, so that reading
+// can pause between any two values.
+
+import { fail } from '../halt.ts';
+import type { Input } from '../io/input.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { Dict } from '../values/dict.ts';
+import { checkLength, List } from '../values/list.ts';
+import type { Value } from '../values/value.ts';
+import {
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  LF,
+  LOWER_F,
+  LOWER_N,
+  LOWER_T,
+  MINUS,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from './ascii.ts';
+import { JsonFault, unexpected } from './json-fault.ts';
+import { END, isDigit, JsonScanner } from './json-scanner.ts';
+import { Shape } from './json-shapes.ts';
+import { LineBatches } from './line-reader.ts';
+
+export const MAX_NESTING = 127;
+const BYTES_BETWEEN_PAUSES = 32 * 1024;
+const TRAILING_COMMA = 'JSON allows no comma after the last item';
+const TRUE = new Uint8Array(Buffer.from('true'));
+const FALSE = new Uint8Array(Buffer.from('false'));
+const NULL = new Uint8Array(Buffer.from('null'));
+
+/** The one value in `bytes`, which are UTF-8. */
+export function* readJson(reader: string, bytes: Buffer): Steps<Value> {
+  const scanner = new JsonScanner(bytes, true);
+  const builder = new Builder();
+  if (scanner.peek() === END) fail(`${reader}: the input is empty`);
+  try {
+    let value = builder.advance(scanner);
+    for (; value === SUSPEND; value = builder.advance(scanner)) yield SUSPEND;
+    const next = scanner.peek();
+    if (next === END) return value;
+    const startsLine = bytes[scanner.at - 1] === LF && next !== CLOSE_BRACE && next !== CLOSE_BRACKET;
+    const hint = startsLine ? 'if each line is a value of its own, read them with `from-jsonl`' : undefined;
+    throw unexpected(bytes, scanner.at, 'the end of the input', hint);
+  } catch (fault) {
+    if (fault instanceof JsonFault) fault.report(reader, bytes, 1);
+    throw fault;
+  }
+}
+
+/** The value on each line that is not blank. */
+export function* readJsonLines(reader: string, input: Input): Steps<List> {
+  const batches = new LineBatches(reader, input, 'fail');
+  const builder = new Builder();
+  const values: Value[] = [];
+  let lines = 0;
+  for (let batch = yield* batches.next(lines); batch; batch = yield* batches.next(lines)) {
+    const scanner = new JsonScanner(batch, false);
+    const firstLine = lines + 1;
+    try {
+      for (; scanner.peek() !== END; scanner.at++, lines++) {
+        if (scanner.peek() === LF) continue;
+        const start = scanner.at;
+        let value = builder.advance(scanner);
+        for (; value === SUSPEND; value = builder.advance(scanner)) yield SUSPEND;
+        values.push(value);
+        const next = scanner.peek();
+        if (next !== LF && next !== END) throw unexpected(batch, scanner.at, 'the end of the line');
+        if (spend(1 + ((scanner.at - start) >> 6))) yield SUSPEND;
+      }
+    } catch (fault) {
+      if (fault instanceof JsonFault) fault.report(reader, batch, firstLine);
+      throw fault;
+    }
+    checkLength(values.length);
+  }
+  return List.of(values);
+}
+
+/** An array or object that is open. */
+class Level {
+  /** Where its items start among the builder's. */
+  start = 0;
+  isObject = false;
+
+  /** An object's keys so far. An array has those of the object around it. */
+  constructor(public shape: Shape) {}
+}
+
+class Builder {
+  private readonly noKeys = Shape.root();
+  /** Reused from one value to the next. The first stands for the document itself. */
+  private readonly levels = [new Level(this.noKeys)];
+  private depth = 0;
+  /** The items read so far of everything open, outermost first. */
+  private readonly items: Value[] = [null];
+  private count = 0;
+
+  /** Reads on until a whole value is done, or it is time to pause. */
+  advance(scanner: JsonScanner): Step {
+    const pauseAt = scanner.at + BYTES_BETWEEN_PAUSES;
+    while (scanner.at < pauseAt) {
+      let value = this.startValue(scanner);
+      while (value !== undefined) {
+        if (this.depth === 0) return value;
+        this.items[this.count++] = value;
+        value = this.afterItem(scanner);
+      }
+    }
+    checkLength(this.count);
+    return SUSPEND;
+  }
+
+  /** The next value, or undefined if that is a collection with items, which is then open. */
+  private startValue(scanner: JsonScanner): Value | undefined {
+    const byte = scanner.peek();
+    if (byte === QUOTE) return scanner.string();
+    if (isDigit(byte) || byte === MINUS) return scanner.number();
+    if (byte === OPEN_BRACE || byte === OPEN_BRACKET) return this.open(scanner, byte === OPEN_BRACE);
+    if (byte === LOWER_T && scanner.skip(TRUE)) return true;
+    if (byte === LOWER_F && scanner.skip(FALSE)) return false;
+    if (byte === LOWER_N && scanner.skip(NULL)) return null;
+    const afterComma = byte === CLOSE_BRACKET && this.depth > 0 && !this.levels[this.depth]?.isObject;
+    throw unexpected(scanner.bytes, scanner.at, 'a value', afterComma ? TRAILING_COMMA : undefined);
+  }
+
+  private open(scanner: JsonScanner, isObject: boolean): Value | undefined {
+    const { levels } = this;
+    if (this.depth === MAX_NESTING) {
+      throw new JsonFault(scanner.at, `arrays and objects nest more than ${MAX_NESTING} deep`);
+    }
+    scanner.at++;
+    if (scanner.peek() === (isObject ? CLOSE_BRACE : CLOSE_BRACKET)) {
+      scanner.at++;
+      return isObject ? Dict.empty : List.empty;
+    }
+    const outer = (levels[this.depth++] as Level).shape;
+    if (this.depth === levels.length) levels.push(new Level(outer));
+    const level = levels[this.depth] as Level;
+    level.start = this.count;
+    level.isObject = isObject;
+    if (isObject) level.shape = outer.likelyInner = readKey(scanner, this.noKeys, outer.likelyInner);
+    else level.shape = outer;
+    return undefined;
+  }
+
+  /** The innermost collection if it ends here, or undefined if another item follows. */
+  private afterItem(scanner: JsonScanner): Value | undefined {
+    const level = this.levels[this.depth] as Level;
+    const { isObject, shape, start } = level;
+    const byte = scanner.peek();
+    if (byte === COMMA) {
+      scanner.at++;
+      if (isObject) level.shape = shape.likelyNext = readKey(scanner, shape, shape.likelyNext);
+      return undefined;
+    }
+    if (byte !== (isObject ? CLOSE_BRACE : CLOSE_BRACKET)) {
+      throw unexpected(scanner.bytes, scanner.at, isObject ? '`,` or `}`' : '`,` or `]`');
+    }
+    scanner.at++;
+    const value = isObject ? shape.record(this.items, start) : List.of(this.items.slice(start, this.count));
+    this.count = start;
+    this.depth--;
+    return value;
+  }
+}
+
+/** Reads a key and its colon, and gives the shape that `before` becomes. */
+function readKey(scanner: JsonScanner, before: Shape, likely: Shape | undefined): Shape {
+  const byte = scanner.peek();
+  const { bytes, at } = scanner;
+  if (byte !== QUOTE) {
+    throw unexpected(bytes, at, 'a key in double quotes', byte === CLOSE_BRACE ? TRAILING_COMMA : undefined);
+  }
+  const predicted = likely?.spelling !== undefined && scanner.skip(likely.spelling);
+  const shape = predicted ? likely : before.followedBy(scanner.string(), bytes, at, scanner.at);
+  if (scanner.peek() !== COLON) throw unexpected(bytes, scanner.at, '`:`');
+  scanner.at++;
+  return shape;
+}

@@ -1,0 +1,60 @@
+// The sequences of keys seen in JSON objects, as a tree. A reader predicts each key from the last object
+// that began the same way, so a list of records decodes and sorts its keys once.
+
+import type { Dict } from '../values/dict.ts';
+import type { Value } from '../values/value.ts';
+import { interned, Layout } from './layout.ts';
+
+/** Objects whose keys are data would grow the tree without end, and gain nothing from it. */
+const MAX_REMEMBERED = 8192;
+const MAX_REMEMBERED_WIDTH = 256;
+
+export class Shape {
+  /** The shape that last followed this one. */
+  likelyNext: Shape | undefined = undefined;
+  /** The first key of the object last seen in this key's value. */
+  likelyInner: Shape | undefined = undefined;
+  readonly width: number;
+  private followers: Map<string, Shape> | undefined = undefined;
+  private layout: Layout | undefined = undefined;
+
+  private constructor(
+    private readonly previous: Shape | undefined,
+    private readonly key: string,
+    /** The key as it was written, with its quotes. A shape that is not remembered has none. */
+    readonly spelling: Uint8Array | undefined,
+    private readonly tree: { size: number },
+  ) {
+    this.width = previous ? previous.width + 1 : 0;
+  }
+
+  static root(): Shape {
+    return new Shape(undefined, '', new Uint8Array(0), { size: 0 });
+  }
+
+  /** This shape and then `key`, which is written at `from` to `to` of `bytes`. */
+  followedBy(key: string, bytes: Buffer, from: number, to: number): Shape {
+    const known = this.followers?.get(key);
+    if (known) return known;
+    const { tree } = this;
+    if (tree.size >= MAX_REMEMBERED || this.width >= MAX_REMEMBERED_WIDTH) {
+      return new Shape(this, key, undefined, tree);
+    }
+    const shape = new Shape(this, interned(key), new Uint8Array(bytes.subarray(from, to)), tree);
+    tree.size++;
+    this.followers ??= new Map();
+    this.followers.set(shape.key, shape);
+    return shape;
+  }
+
+  record(fields: readonly Value[], start: number): Dict {
+    this.layout ??= new Layout(this.keys());
+    return this.layout.record(fields, start);
+  }
+
+  private keys(): string[] {
+    const keys: string[] = [];
+    for (let shape: Shape = this; shape.previous; shape = shape.previous) keys.push(shape.key);
+    return keys.reverse();
+  }
+}

@@ -1,0 +1,160 @@
+// Values as JSON, with keys in order. Iterative, since data can nest deeper than the native stack.
+
+import { fail } from '../halt.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { describe, floatText, toText } from '../values/text.ts';
+import { Float, type Value, Variant } from '../values/value.ts';
+import { Draft } from './draft.ts';
+
+export interface JsonStyle {
+  /** Spaces for each level of nesting. With none, the text is compact. */
+  readonly indent?: number;
+  /** Bytes are an array of integers, unless they are wanted as text, which loses what is not UTF-8. */
+  readonly bytes?: 'integers' | 'text';
+}
+
+/** Writes at one go, for a caller that is not a fiber. */
+export function jsonText(value: Value, style: JsonStyle = {}): string {
+  const draft = new Draft('JSON');
+  Array.from(new JsonWriter(draft, style).write(value));
+  return draft.toString();
+}
+
+const STEPS_BETWEEN_PAUSES = 512;
+const LONG_TEXT = 64 * 1024;
+const MAX_LABELLED_SHAPES = 1024;
+const TAG_ONLY = ['tag'];
+const TAG_AND_PAYLOAD = ['tag', 'payload'];
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what JSON must escape
+const NEEDS_ESCAPE = /["\\\0-\x1f]/;
+
+type Collection = List | Dict | Variant | Buffer;
+
+interface OpenCollection {
+  readonly collection: Collection;
+  /** Of an object: each key, quoted, with its colon. */
+  readonly labels: readonly string[] | undefined;
+  readonly items: ArrayLike<Value>;
+  readonly firstChunk: number;
+  /** Its text began a chunk, so that it can be repeated. */
+  readonly aligned: boolean;
+  next: number;
+}
+
+export class JsonWriter {
+  private readonly open: OpenCollection[] = [];
+  private readonly labels = new Map<readonly string[], readonly string[]>();
+  /**
+   * Collections whose text was long, and from their second appearance, which chunks hold it. A value
+   * that shares its parts can be exponentially larger as text; this way it meets the limit at once.
+   */
+  private readonly long = new Map<Collection, { depth: number; from: number; to: number } | undefined>();
+  private readonly indent: string;
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly style: JsonStyle = {},
+  ) {
+    this.indent = ' '.repeat(style.indent ?? 0);
+  }
+
+  *write(value: Value): Steps<void> {
+    this.start(value);
+    do if (spend(this.advance())) yield SUSPEND;
+    while (this.open.length > 0);
+  }
+
+  /** Writes some more of what is open, and says how much work that was. */
+  private advance(): number {
+    const { open, draft } = this;
+    const firstChunk = draft.chunks.length;
+    for (let steps = 1; steps < STEPS_BETWEEN_PAUSES && draft.chunks.length === firstChunk; steps++) {
+      if (open.length === 0) return steps;
+      const top = open[open.length - 1] as OpenCollection;
+      const { labels, items, next } = top;
+      if (next === items.length) this.close(top);
+      else {
+        top.next++;
+        draft.add((next > 0 ? ',' : '') + this.newLine() + (labels ? labels[next] : ''));
+        this.start(items[next] as Value);
+      }
+    }
+    return STEPS_BETWEEN_PAUSES;
+  }
+
+  private start(value: Value): void {
+    if (typeof value === 'string') this.text(value);
+    else if (typeof value !== 'object' || value === null) this.draft.add(String(value));
+    else if (value instanceof Float) this.draft.add(floatText(value.value));
+    else if (value instanceof Dict) this.begin(value, value.keys(), value.values());
+    else if (value instanceof List) this.begin(value, undefined, value.toArray());
+    else if (value instanceof Variant) {
+      if (value.payload === null) this.begin(value, TAG_ONLY, [value.tag]);
+      else this.begin(value, TAG_AND_PAYLOAD, [value.tag, value.payload]);
+    } else if (!Buffer.isBuffer(value)) fail(`${this.draft.writer}: JSON has no form for ${describe(value)}`);
+    else if (this.style.bytes === 'text') this.text(toText(value));
+    else this.begin(value, undefined, value);
+  }
+
+  private begin(collection: Collection, keys: readonly string[] | undefined, items: ArrayLike<Value>): void {
+    const { draft, long, open } = this;
+    const aligned = long.size > 0 && long.has(collection);
+    if (aligned) {
+      const written = long.get(collection);
+      if (written && (this.indent === '' || written.depth === open.length)) {
+        draft.repeat(written.from, written.to);
+        return;
+      }
+      draft.seal();
+    }
+    const labels = keys && this.labelsOf(keys);
+    open.push({ collection, labels, items, firstChunk: draft.chunks.length, aligned, next: 0 });
+    draft.add(keys ? '{' : '[');
+  }
+
+  private close({ collection, labels, items, firstChunk, aligned }: OpenCollection): void {
+    const { draft, long, open } = this;
+    open.pop();
+    draft.add((items.length > 0 ? this.newLine() : '') + (labels ? '}' : ']'));
+    if (aligned) {
+      draft.seal();
+      long.set(collection, { depth: open.length, from: firstChunk, to: draft.chunks.length });
+    } else if (draft.chunks.length > firstChunk + 1) long.set(collection, undefined);
+  }
+
+  private newLine(): string {
+    return this.indent === '' ? '' : `\n${this.indent.repeat(this.open.length)}`;
+  }
+
+  private labelsOf(keys: readonly string[]): readonly string[] {
+    let labels = this.labels.get(keys);
+    if (labels === undefined) {
+      labels = keys.map((key) => quoted(key) + (this.indent === '' ? ':' : ': '));
+      if (this.labels.size < MAX_LABELLED_SHAPES) this.labels.set(keys, labels);
+    }
+    return labels;
+  }
+
+  private text(text: string): void {
+    const { draft } = this;
+    if (text.length <= LONG_TEXT) {
+      draft.add(quoted(text));
+      return;
+    }
+    // In pieces, since with its escapes the whole may be longer than a string can be.
+    draft.add('"');
+    for (let from = 0, to = 0; from < text.length; from = to) {
+      to = from + LONG_TEXT;
+      if ((text.codePointAt(to - 1) ?? 0) > 0xffff) to++;
+      draft.add(JSON.stringify(text.slice(from, to)).slice(1, -1));
+    }
+    draft.add('"');
+  }
+}
+
+function quoted(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+}

@@ -1,0 +1,114 @@
+// Reads an input as lines, holding one chunk of it at a time. Bytes are cut only after an LF, so no
+// character and no CRLF is ever split, however the input arrives.
+
+import { isUtf8 } from 'node:buffer';
+import type { Input } from '../io/input.ts';
+import { reserveText } from '../machine/heap.ts';
+import type { Steps } from '../machine/steps.ts';
+import { CR, LF } from './ascii.ts';
+import { WINDOW_BYTES } from './excerpts.ts';
+import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
+
+const NO_BYTES: Buffer = Buffer.alloc(0);
+
+/** What becomes of a line that is not UTF-8. */
+type OnInvalid = 'fail' | 'replace';
+
+/** The input in batches of whole lines, still as bytes. */
+export class LineBatches {
+  private unread = NO_BYTES;
+  private state: 'start' | 'reading' | 'invalid' | 'ended' = 'start';
+
+  constructor(
+    private readonly reader: string,
+    private readonly input: Input,
+    private readonly onInvalid: OnInvalid,
+  ) {}
+
+  /** `linesSoFar` places an error. The lines before a bad one are all delivered first. */
+  *next(linesSoFar: number): Steps<Buffer | undefined> {
+    if (this.state === 'invalid') failNotUtf8(this.reader, linesSoFar + 1);
+    if (this.state === 'ended') return undefined;
+    const first = this.state === 'start';
+    this.state = 'reading';
+    let batch = this.cut(this.unread.lastIndexOf(LF) + 1);
+    if (batch.length === 0) batch = yield* this.finishLine();
+    if (first) {
+      refuseWideText(this.reader, Buffer.concat([batch.subarray(0, 1024), this.unread.subarray(0, 1024)]));
+      batch = withoutMark(batch);
+    }
+    if (this.onInvalid === 'replace' || isUtf8(batch)) return batch;
+    this.state = 'invalid';
+    return validLines(batch);
+  }
+
+  /** Joins the pieces of the line in progress once, so that a long line costs linear time. */
+  private *finishLine(): Steps<Buffer> {
+    const pieces: Buffer[] = [];
+    let size = 0;
+    for (let end = 0; ; end = this.unread.indexOf(LF) + 1) {
+      const piece = this.cut(end || this.unread.length);
+      pieces.push(piece);
+      size += piece.length;
+      reserveText(size);
+      if (end > 0) break;
+      const chunk = yield* this.input.read();
+      if (chunk === undefined) {
+        this.state = 'ended';
+        break;
+      }
+      this.unread = chunk;
+    }
+    return Buffer.concat(pieces, size);
+  }
+
+  private cut(end: number): Buffer {
+    const taken = this.unread.subarray(0, end);
+    this.unread = this.unread.subarray(end);
+    return taken;
+  }
+}
+
+/** Use it as `while (yield* lines.fill())`, and inside that `take` until it gives undefined. */
+export class LineReader {
+  private readonly batches: LineBatches;
+  private batch = NO_BYTES;
+  private decodedTo = 0;
+  /** Lines are slices of this, and keep it alive, so it is a small part of the batch. */
+  private window = '';
+  private at = 0;
+  private count = 0;
+
+  constructor(reader: string, input: Input, onInvalid: OnInvalid) {
+    this.batches = new LineBatches(reader, input, onInvalid);
+  }
+
+  *fill(): Steps<boolean> {
+    const batch = yield* this.batches.next(this.count);
+    this.batch = batch ?? NO_BYTES;
+    this.decodedTo = 0;
+    return batch !== undefined;
+  }
+
+  take(): string | undefined {
+    if (this.at >= this.window.length && !this.slide()) return undefined;
+    const { window, at } = this;
+    const end = window.indexOf('\n', at);
+    this.count++;
+    if (end < 0) {
+      this.at = window.length;
+      return window.slice(at);
+    }
+    this.at = end + 1;
+    return window.slice(at, end > at && window.charCodeAt(end - 1) === CR ? end - 1 : end);
+  }
+
+  private slide(): boolean {
+    const { batch, decodedTo } = this;
+    if (decodedTo === batch.length) return false;
+    this.decodedTo = batch.indexOf(LF, decodedTo + WINDOW_BYTES) + 1 || batch.length;
+    this.window = textOf(batch, decodedTo, this.decodedTo);
+    this.at = 0;
+    return true;
+  }
+}

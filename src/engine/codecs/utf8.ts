@@ -1,0 +1,77 @@
+// From input bytes to text. Only UTF-8 is read; anything else is refused with the way to convert it.
+
+import { isUtf8 } from 'node:buffer';
+import { fail } from '../halt.ts';
+import { pipedInput } from '../io/input.ts';
+import { reserveText } from '../machine/heap.ts';
+import type { Steps } from '../machine/steps.ts';
+import { LF } from './ascii.ts';
+
+/** All of standard input, checked to be UTF-8, without the byte-order mark that some editors add. */
+export function* readDocument(reader: string): Steps<Buffer> {
+  const bytes = yield* pipedInput(reader).readAll();
+  refuseWideText(reader, bytes);
+  return withoutMark(checkUtf8(reader, bytes));
+}
+
+export function checkUtf8(reader: string, bytes: Buffer): Buffer {
+  if (isUtf8(bytes)) return bytes;
+  refuseWideText(reader, bytes);
+  return failNotUtf8(reader, 1 + countLineEnds(validLines(bytes)));
+}
+
+export function textOf(bytes: Buffer, from = 0, to = bytes.length): string {
+  reserveText(to - from);
+  return bytes.toString('utf8', from, to);
+}
+
+export function withoutMark(bytes: Buffer): Buffer {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+}
+
+/** The lines before the first that is not UTF-8. */
+export function validLines(bytes: Buffer): Buffer {
+  let end = 0;
+  for (const stride of [1 << 16, 0]) {
+    while (end < bytes.length) {
+      const next = bytes.indexOf(LF, end + stride) + 1 || bytes.length;
+      if (!isUtf8(bytes.subarray(end, next))) break;
+      end = next;
+    }
+  }
+  return bytes.subarray(0, end);
+}
+
+export function countLineEnds(bytes: Buffer): number {
+  let count = 0;
+  for (let at = 0; at < bytes.length; at++) if (bytes[at] === LF) count++;
+  return count;
+}
+
+export function failNotUtf8(reader: string, line: number): never {
+  fail(
+    `${reader}: line ${line} is not valid UTF-8`,
+    `if this is Latin-1 or Windows text, convert it with ${conversion('WINDOWS-1252')}; \`from-bytes\` reads binary data`,
+  );
+}
+
+/** Without a mark, what gives UTF-16 away is a zero byte beside each of a run of plain characters. */
+const WIDE_ENCODINGS = [
+  ['UTF-32', /^(\xff\xfe\0\0|\0\0\xfe\xff)/],
+  ['UTF-16', /^(\xff\xfe|\xfe\xff).*\0/s],
+  ['UTF-16LE', /^(([ -~]\0){12}|([\t\r -~]\0)+\n\0)/],
+  ['UTF-16BE', /^((\0[ -~]){12}|(\0[\t\r -~])+\0\n)/],
+] as const;
+
+/** Reading UTF-16 as UTF-8 can succeed and give nonsense, so the start of the input is looked at. */
+export function refuseWideText(reader: string, start: Buffer): void {
+  const head = start.toString('latin1', 0, 1024);
+  if (!head.includes('\0')) return;
+  const [encoding] = WIDE_ENCODINGS.find(([, sign]) => sign.test(head)) ?? [];
+  if (encoding)
+    fail(`${reader}: the input is ${encoding}, not UTF-8`, `convert it with ${conversion(encoding)}`);
+}
+
+function conversion(encoding: string): string {
+  return `\`iconv -f ${encoding} -t UTF-8 FILE\``;
+}

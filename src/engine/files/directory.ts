@@ -1,0 +1,71 @@
+// Reads directories a few entries at a time, so that a huge one never holds the thread.
+
+import { type Dirent, opendirSync } from 'node:fs';
+import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { shown } from '../codecs/shown.ts';
+import { context } from '../context.ts';
+import { print } from '../io/output.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+
+/** The fuel that one system call is worth. */
+export const SYSTEM_CALL = 40;
+
+export interface Entry {
+  readonly name: string;
+  readonly kind: Pick<Dirent, 'isDirectory' | 'isSymbolicLink'>;
+  /** The true name, if that is not UTF-8 and `name` has U+FFFD in it instead. */
+  readonly rawName: Buffer | undefined;
+}
+
+/** In no particular order. Throws the system's error. */
+export function* entriesOf(directory: string): Steps<Entry[]> {
+  const entries = yield* read(directory, 'utf8');
+  if (!entries.some(({ name }) => name.includes('\uFFFD'))) {
+    return entries.map((kind) => ({ name: kind.name, kind, rawName: undefined }));
+  }
+  return (yield* read(directory, 'latin1')).map((kind) => {
+    const bytes = Buffer.from(kind.name, 'latin1');
+    const name = bytes.toString();
+    return { name, kind, rawName: bytes.equals(Buffer.from(name)) ? undefined : bytes };
+  });
+}
+
+function* read(directory: string, encoding: BufferEncoding): Steps<Dirent[]> {
+  const handle = opendirSync(directory, { encoding, bufferSize: 128 });
+  try {
+    const entries: Dirent[] = [];
+    if (spend(3 * SYSTEM_CALL)) yield SUSPEND;
+    for (let entry = handle.readSync(); entry !== null; entry = handle.readSync()) {
+      entries.push(entry);
+      if (spend(4)) yield SUSPEND;
+    }
+    return entries;
+  } finally {
+    handle.closeSync();
+  }
+}
+
+export function isEmptyDirectory(directory: string): boolean {
+  const handle = opendirSync(directory, { bufferSize: 1 });
+  try {
+    return handle.readSync() === null;
+  } finally {
+    handle.closeSync();
+  }
+}
+
+/** A listing that leaves something out says so, unless the thing is simply not there. Yield the step. */
+export function warnSkipped(builtin: string, path: string, error: unknown): Step {
+  if (!isSystemError(error)) throw error;
+  if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return null;
+  return warn(builtin, `skipped ${shownPath(path)}: ${describeSystemError(error)}`);
+}
+
+export function warn(builtin: string, message: string): Step {
+  return print(`${builtin}: warning: ${message}\n`, context().stderr);
+}
+
+export function shownPath(path: string): string {
+  return shown(path || '.', 300);
+}

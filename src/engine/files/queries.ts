@@ -1,0 +1,167 @@
+// Questions about one path. Each takes the name of the builtin that asks, for its messages.
+
+import { isUtf8 } from 'node:buffer';
+import { accessSync, closeSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { isSystemError } from '../../os/libc.ts';
+import { LF } from '../codecs/ascii.ts';
+import { LineBatches } from '../codecs/line-reader.ts';
+import { countLineEnds } from '../codecs/utf8.ts';
+import { context } from '../context.ts';
+import { fail, orFail } from '../halt.ts';
+import { Input } from '../io/input.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { anchorPath, pathFor } from '../paths.ts';
+import { compareText } from '../values/compare.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { optional, Variant } from '../values/value.ts';
+import {
+  type Entry,
+  entriesOf,
+  isEmptyDirectory,
+  SYSTEM_CALL,
+  shownPath,
+  warn,
+  warnSkipped,
+} from './directory.ts';
+
+const ENTRY_KEYS = ['mtime', 'name', 'size', 'type'];
+const [FILE, DIR, SYMLINK, OTHER] = ['file', 'dir', 'symlink', 'other'].map((tag) => new Variant(tag)) as [
+  Variant,
+  Variant,
+  Variant,
+  Variant,
+];
+const ANY_WRITE_BIT = 0o222;
+
+/** Runs a system call on `path`, and fails naming the builtin, the path and the cause. */
+function ask<T>(builtin: string, path: string, call: (absolute: string) => T): T {
+  const absolute = pathFor('read', path);
+  spend(SYSTEM_CALL);
+  try {
+    return call(absolute);
+  } catch (error) {
+    failAt(builtin, path, error);
+  }
+}
+
+function failAt(builtin: string, path: string, error: unknown): never {
+  return orFail(`${builtin}: ${shownPath(path)}`, () => {
+    throw error;
+  });
+}
+
+/** A test for which a path that cannot be reached is simply false. A loop of links is still an error. */
+export function probe(
+  builtin: string,
+  path: string,
+  test: (absolute: string) => boolean | undefined,
+): boolean {
+  return ask(builtin, path, (absolute) => {
+    try {
+      return test(absolute) ?? false;
+    } catch (error) {
+      if (isSystemError(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EROFS', 'ETXTBSY', 'ENAMETOOLONG'))
+        return false;
+      throw error;
+    }
+  });
+}
+
+export function permits(absolute: string, mode: number): boolean {
+  accessSync(absolute, mode);
+  return true;
+}
+
+export function absolutePath(path: string): string {
+  return resolve(anchorPath(path, context().shell));
+}
+
+export function resolvePath(path: string): string {
+  // Node's other `realpath` removes `..` before it follows links.
+  const real = ask('resolve-path', path, (absolute) => realpathSync.native(absolute, 'buffer'));
+  return exactText(real, `resolve-path: the real path of ${shownPath(path)}`);
+}
+
+export function abbreviateHome(path: string): string {
+  const { environment } = context().shell;
+  const home = (environment.get('HOME') || environment.get('USERPROFILE'))?.replace(/(?<!\/)\/+$/, '');
+  if (!home) return path;
+  return path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+}
+
+export function fileInfo(path: string): Dict {
+  return ask('file-info', path, (absolute) => {
+    const stats = lstatSync(absolute);
+    const target = stats.isSymbolicLink() ? readlinkSync(absolute, 'buffer') : undefined;
+    return Dict.record({
+      name: basename(resolve(absolute)) || '/',
+      type: kindOf(stats),
+      size: stats.size,
+      mtime: seconds(stats.mtimeMs),
+      atime: seconds(stats.atimeMs),
+      btime: seconds(stats.birthtimeMs),
+      readonly: (stats.mode & ANY_WRITE_BIT) === 0,
+      target: optional(target && exactText(target, `file-info: the target of ${shownPath(path)}`)),
+    });
+  });
+}
+
+export function* listDirectory(path: string): Steps<List> {
+  const directory = pathFor('read', path);
+  let entries: Entry[];
+  try {
+    entries = yield* entriesOf(directory);
+  } catch (error) {
+    failAt('list-dir', path, error);
+  }
+  const records: Dict[] = [];
+  for (const { name, rawName } of entries.sort((a, b) => compareText(a.name, b.name))) {
+    if (spend(SYSTEM_CALL)) yield SUSPEND;
+    if (rawName) yield warn('list-dir', `the name ${shownPath(name)} is not valid UTF-8, so it is not exact`);
+    try {
+      const stats = lstatSync(
+        rawName ? Buffer.concat([Buffer.from(`${directory}/`), rawName]) : `${directory}/${name}`,
+      );
+      records.push(Dict.fromSorted(ENTRY_KEYS, [seconds(stats.mtimeMs), name, stats.size, kindOf(stats)]));
+    } catch (error) {
+      yield warnSkipped('list-dir', name, error);
+    }
+  }
+  return List.of(records);
+}
+
+export function isEmpty(path: string): boolean {
+  return ask('file-empty', path, (absolute) => {
+    const stats = lstatSync(absolute);
+    return stats.isDirectory() ? isEmptyDirectory(absolute) : stats.size === 0;
+  });
+}
+
+export function* lineCount(path: string): Steps<number> {
+  const fd = ask('line-count', path, (absolute) => openSync(absolute, 'r'));
+  try {
+    const batches = new LineBatches('line-count', new Input(fd), 'fail');
+    let count = 0;
+    for (let batch = yield* batches.next(count); batch; batch = yield* batches.next(count)) {
+      count += countLineEnds(batch) + (batch.length > 0 && batch.at(-1) !== LF ? 1 : 0);
+    }
+    return count;
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function kindOf(stats: Stats): Variant {
+  return stats.isFile() ? FILE : stats.isDirectory() ? DIR : stats.isSymbolicLink() ? SYMLINK : OTHER;
+}
+
+function seconds(milliseconds: number): number {
+  return Math.max(0, Math.floor(milliseconds / 1000));
+}
+
+function exactText(bytes: Buffer, what: string): string {
+  return isUtf8(bytes) ? bytes.toString() : fail(`${what} is not valid UTF-8`);
+}
