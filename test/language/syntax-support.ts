@@ -49,5 +49,7 @@ function show(node): string {
   const parts = Object.values(fields)
     .filter((field) => field !== undefined)
     .map(show);
-  return [undefined, 'run', 'local', 'name'].includes(kind) ? parts.join(' ') : `(${[kind, ...parts].join(' ')})`;
+  return [undefined, 'run', 'local', 'name'].includes(kind)
+    ? parts.join(' ')
+    : `(${[kind, ...parts].join(' ')})`;
 }

@@ -57,7 +57,7 @@ export function parseCollection(p: Cursor): Atom {
 
 function addEntry(p: Cursor, entries: (Entry | Spread)[], key: Atom): Atom {
   takeColon(p);
-  const value = parseAtom(p);
+  const value = parseAtom(p, 'a value', 'each key is followed by its value: `[key: value]`');
   entries.push({ kind: 'entry', span: p.spanFrom(key.span.start), key, value });
   return value;
 }

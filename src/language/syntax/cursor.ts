@@ -3,7 +3,7 @@
 
 import type { Poll } from '../diagnostic.ts';
 import type { Source, Span } from '../source.ts';
-import { codeAt, isDigit, STATEMENTS, scanWord } from './characters.ts';
+import { BRACKETS, codeAt, isDigit, STATEMENTS, scanWord } from './characters.ts';
 import { type Code, quoted } from './codes.ts';
 import { POSIX_HINT, touchHints } from './habits.ts';
 import { Lexer, type TokenKind } from './lexer.ts';
@@ -12,6 +12,7 @@ const MAX_NESTING = 64;
 /** Operators, indexes and parameters are flat in the source but deep in a tree, where later phases recurse. */
 export const MAX_CHAIN = 1000;
 const TOKENS_PER_POLL = 1024;
+const QUOTE_HINT = 'quote punctuation that is meant as text';
 
 export class Cursor extends Lexer {
   /** Where the innermost stage began, or -1, so that an error can be explained in terms of all of it. */
@@ -117,8 +118,14 @@ export class Cursor extends Lexer {
       'P0003',
       span,
       'these words touch, and ral does not join words',
-      hints ?? touchHints(this.text, start),
+      hints ?? touchHints(this.text, start, this.inBracketsAt(start)),
     );
+  }
+
+  private inBracketsAt(offset: number): boolean {
+    // The current token may have opened one more delimiter.
+    const { delimiter } = this;
+    return (delimiter && delimiter.span.start > offset ? delimiter.outer : delimiter)?.mode === BRACKETS;
   }
 
   enter(): void {
@@ -159,12 +166,12 @@ export class Cursor extends Lexer {
   }
 
   /** Refuses the current token. */
-  expected(what: string, hint?: string, code: Code = 'P0001'): never {
+  expected(what: string, hint = QUOTE_HINT, code: Code = 'P0001'): never {
     this.refuseDelimiter();
     this.refuseShellOperator();
     const span = this.kind === 'newline' ? { start: this.start, end: this.start } : this.span();
     const message = `expected ${what}, found ${this.describe()}`;
-    return this.fail(code, span, message, hint === undefined ? [] : [hint], {
+    return this.fail(code, span, message, [hint], {
       unfinished: this.kind === 'end',
     });
   }

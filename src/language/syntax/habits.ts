@@ -86,7 +86,7 @@ export function isAssignment(word: string): boolean {
 /** Advice for the stage at `start` if it is written as in bash; otherwise nothing. */
 export function stageHints(text: string, start: number): string[] {
   const stage = glance(text, start);
-  const head = /^[^\s;]*/.exec(stage)?.[0] ?? '';
+  const head = /^[^\s;|?&<>}]*/.exec(stage)?.[0] ?? '';
   const hints = [
     isAssignment(head) && assignmentHint(stage),
     /^[\w-]+ ?\(\)\s*\{/.test(stage) && FUNCTION_HINT,
@@ -103,8 +103,10 @@ export function stageHints(text: string, start: number): string[] {
 function environmentHint(stage: string): string | undefined {
   const [, removed] = /^unset +(\w+)/.exec(stage) ?? [];
   if (removed !== undefined) return `write ${quoted(`unset-env ${removed}`)}`;
-  const [assignment] = assignments(/^export +(.*)/.exec(stage)?.[1] ?? '').pairs;
-  return assignment && `write ${quoted(`set-env ${assignment.name} ${assignment.value}`)}`;
+  const [exported] = assignments(/^export +(.*)/.exec(stage)?.[1] ?? '').pairs;
+  if (exported === undefined) return undefined;
+  const value = exported.value.replace(/(?<!^'.*)\$([A-Z][A-Z\d_]*)\b/g, '!{env}[$1]');
+  return `write \`set-env ${exported.name} ${value}\``;
 }
 
 function assignmentHint(stage: string): string {
@@ -168,8 +170,10 @@ function asOneWord(word: string): string {
 }
 
 /** Advice for words that touch, the first of which is at `start`. */
-export function touchHints(text: string, start: number): string[] {
+export function touchHints(text: string, start: number, inBrackets: boolean): string[] {
   const word = SHELL_WORD.exec(glance(text, start))?.[0] ?? '';
+  if (inBrackets && /^(?:[\w-]+|'[^']*'|"[^"]*"):/.test(word))
+    return ['put a space after the colon of a key'];
   if (word.includes('`')) return BACKTICK_HINTS;
   if (/^[[{]/.test(word)) return ['put a space between them'];
   return [`for one word, write ${quoted(asOneWord(word))}`, 'for two, put a space between them'];

@@ -130,7 +130,7 @@ export class Lexer {
 
   /** No word can start hard against a value, so the `#` of `$url#top` must not drop the rest of the line. */
   private abuts(at: number): boolean {
-    return at === this.end && this.endsValue();
+    return at === this.end && (this.endsValue() || this.kind === 'tag');
   }
 
   private skipLines(start: number): number {

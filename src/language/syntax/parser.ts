@@ -35,7 +35,8 @@ function next(p: Cursor, poll: Poll): SurfaceStatement | undefined {
     if (!(error instanceof CompileError)) throw error;
     const diagnostic = error.diagnostics[0] as Diagnostic;
     if (diagnostic.unfinished) throw error;
-    const atEnd = Math.max(p.end, diagnostic.span.end) >= p.text.length;
+    // More input can change how the last word splits into tokens, and nothing before it.
+    const atEnd = /^\S*$/.test(p.text.slice(Math.max(p.end, diagnostic.span.end)));
     const unfinished =
       atEnd && possibleEndings(p.text).some((ending) => isViable(p.text + ending, resumeAt, poll));
     const habit = p.stageStart < 0 ? [] : stageHints(p.text, p.stageStart);

@@ -25,9 +25,9 @@ export function parseNextStatement(p: Cursor): SurfaceStatement | undefined {
   return statement;
 }
 
-function strayHint(p: Cursor): string {
+function strayHint(p: Cursor): string | undefined {
   if (p.at('^')) return CARET_HINT;
-  if (!p.at(':')) return 'quote it if it is meant as text';
+  if (!p.at(':')) return undefined;
   const word = /[^\s'"]*$/.exec(p.text.slice(Math.max(0, p.start - 40), p.start))?.[0];
   return `a colon that ends a word is punctuation; write ${quoted(`"${word}:"`)} for the text`;
 }

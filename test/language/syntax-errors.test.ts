@@ -1,0 +1,234 @@
+import { describe, expect, test } from 'vitest';
+import { compileError } from './syntax-support.ts';
+
+/** Each row is source with the place between « and », the code, and a part of a hint. */
+function refuses(rows: [marked: string, code: string, hint: string][]) {
+  test.each(rows)('%j', (marked, code, hint) => {
+    const diagnostic = compileError(marked.replace(/[«»]/g, ''));
+    expect(diagnostic).toMatchObject({
+      code,
+      span: { start: marked.indexOf('«'), end: marked.indexOf('»') - 1 },
+    });
+    expect(diagnostic?.hints?.join('\n')).toContain(hint);
+  });
+}
+
+describe('strings and tokens', () =>
+  refuses([
+    ["echo «'»abc", 'L0001', "`'`"],
+    ["echo «##'»abc'# ", 'L0001', "`'##`"],
+    ['echo «"»a $x', 'L0001', '`"`'],
+    ['"a«\\q»"', 'L0002', 'single quotes'],
+    ['"«\\x80»"', 'L0002', '00 to 7F'],
+    ['"«\\x4»"', 'L0002', 'two hex digits'],
+    ['"«\\u{D800}»"', 'L0002', 'scalar'],
+    ['"«\\u{110000}»"', 'L0002', 'scalar'],
+    ['"«\\u{0000041}»"', 'L0002', 'one to six'],
+    ['"«\\u{}»"', 'L0002', 'one to six'],
+    ['echo «$» a', 'L0003', 'single quotes'],
+    ["#'a «#'» b'#", 'L0007', 'lengthen'],
+    ['echo a«\ud800»b', 'L0006', 'cut'],
+    ['a «1>» f', 'L0005', 'drop the number'],
+    ['a «02>» f', 'L0005', 'the redirects are'],
+    ['a «2>&01»', 'L0005', 'the redirects are'],
+    ['a «3>» f', 'L0005', 'space'],
+    ['a «>&5»', 'L0005', 'space'],
+    ["a «2<<» 'x'", 'L0005', 'the redirects are'],
+  ]));
+
+describe('structure', () =>
+  refuses([
+    ['a; «|» b', 'P0001', 'between two commands'],
+    ['a | «;» b', 'P0001', 'between two commands'],
+    ['echo Note«:» hi', 'P0001', '"Note:"'],
+    ['return 1 «2»', 'P0001', 'one value'],
+    ['try { a }«»\n{ b }', 'P0001', 'on one line'],
+    ['guard { a } { b }«;»', 'P0001', 'guard {'],
+    ["spawn 'a' { b } «{» c }", 'P0001', 'title'],
+    ['^«./a»', 'P0001', 'no `^`'],
+    ['a «^»b', 'P0001', 'program'],
+    ['«>» f a', 'P0001', 'after its command'],
+    ['within «$x» { a }', 'P0001', 'by name'],
+    ['case $x «$y»', 'P0001', 'every arm'],
+    ['case $x [«]»', 'P0001', 'every arm'],
+    ['case $x [«...»$y]', 'P0001', 'every arm'],
+    ['$[$x «=» 1]', 'P0001', '`==`'],
+    ['$[«+» 1]', 'P0001', 'each side'],
+    ['[n: length «$x», m: 1]', 'P0001', '!{length $x}'],
+    ['[1\n«2»]', 'P0001', 'comma'],
+    ['f «{» a', 'P0002', '`}`'],
+    ['{ [1 «}»', 'P0002', '`]`'],
+    ['a «}»', 'P0002', 'remove'],
+    [`echo «'a'"»b"`, 'P0003', "'ab'"],
+    ['if «$x{»a}', 'P0003', 'space'],
+    ['«try{»a} {b}', 'P0003', 'space'],
+    ['echo «$(x)[»k]', 'P0003', '"$(x)[k]"'],
+    ['[«a:$x»]', 'P0003', 'after the colon'],
+    ['curl «$x#top»', 'P0003', '"$x#top"'],
+    ['curl «$x?page=2»', 'P0003', '"$x?page=2"'],
+    ['«^» ls', 'P0004', '^name'],
+    ['a «...» $x', 'P0004', '...$items'],
+    ['a | «let» b = c', 'P0014', 'whole chain'],
+    ['if $x { a }; «else» { b }', 'P0014', 'no `;`'],
+    ['use «$x»', 'P0015', 'constant'],
+    ['use "lib/«$x»"', 'P0015', 'constant'],
+    ['if $x «!»{ f }', 'P0010', 'bind it first'],
+    ['case $x [`a: «$y[»k]]', 'P0010', 'bind it first'],
+    ['if $x { a } else «if» $y { b }', 'P0010', 'elsif'],
+    ['a > «{» b }', 'P0011', 'a word'],
+    ['$[«n» + 1]', 'P0012', '`$n`'],
+    ['$[1 < («n»)]', 'P0012', '`$n`'],
+    ['$[-«n»]', 'P0012', '`$n`'],
+    ['$[«9223372036854775808» - 1]', 'P0012', '64 bits'],
+  ]));
+
+describe('patterns, keys and repeats', () =>
+  refuses([
+    ['let «if» = 1', 'P0006', 'another name'],
+    ['{ |a [«true»]| 1 }', 'P0006', 'another name'],
+    ['let «$x» = 1', 'P0006', 'without'],
+    ['let [«1», b] = $x', 'P0006', 'letter'],
+    ['let [...a«,» b] = $x', 'P0006', 'last'],
+    ['{ |«a,» b| 1 }', 'P0006', 'spaces'],
+    ['{ «||» 1 }', 'P0006', 'without parameters'],
+    ['let [a, [k: «a»]] = $x', 'P0007', '`_`'],
+    ['let [a, ...«a»] = $x', 'P0007', '`_`'],
+    ['case $x [`a: $f, «`a»: $f]', 'P0007', 'one arm'],
+    ["within [dir: a, «'dir'»: b] $f", 'P0007', 'once'],
+    ['a > b c «>>» d', 'P0007', 'tee'],
+    ['a 2> e «2>&1»', 'P0007', 'one of the two'],
+    ['$x[«-1»]', 'P0008', 'from 0'],
+    ['$x[«1.5»]', 'P0008', "'1.5'"],
+    ['$x[«a/b»]', 'P0008', "'a/b'"],
+    ['$x[«`a»]', 'P0008', 'backtick'],
+    ['[«`a»: 1]', 'P0008', 'backtick'],
+    ['let [«`a»: b] = $x', 'P0008', 'backtick'],
+    ['let ["k«$x»": b] = $x', 'P0008', 'names its fields'],
+    ['within [«...»$x] $f', 'P0008', 'by name'],
+    ['within [«:»] $f', 'P0008', '`[]`'],
+    ['[:,«]»', 'P0009', '`[:]`'],
+    ['[:, a«]»', 'P0009', 'key: value'],
+    ['[a, «b:» 1]', 'P0009', 'every entry'],
+    ['[a: 1, «...$x»]', 'P0009', 'merges maps'],
+    ['[...$x, «...$y», a: 1]', 'P0009', 'merges maps'],
+    ['[a: 1, «"a"»: 2]', 'T0022', 'remove'],
+    ["[$x: 0, a: 1, «'a'»: 2]", 'T0022', 'remove'],
+  ]));
+
+describe('names', () =>
+  refuses([
+    ['echo «$colur»', 'T0070', '`$colour`'],
+    ['let total = 1; echo «$totla»', 'T0070', '`$total`'],
+    ['echo "«$os-gnu»"', 'T0070', '$(os)-gnu'],
+    ['echo «$HOME»', 'T0070', '!{env}[HOME]'],
+    ['!{ let inner = 1 }; echo «$inner»', 'T0070', 'let'],
+    ['let early = «$early»', 'T0070', 'let'],
+    ['map «$echo»', 'T0071', 'block'],
+    ['f «...$x»', 'T0072', 'take it apart'],
+    ['«!ls»', 'T0073', '!{ls}'],
+    ['echo «$SCRIPT»', 'P0017', '$CWD'],
+    ['let a = { «b» }; echo; let b = { 1 }', 'P0016', 'move'],
+    ['let a = { f { «$map» } }; echo; let map = { 1 }', 'P0016', 'move'],
+    ['{ |b| { let a = { «b» }; echo; let b = { 1 } } }', 'P0016', 'move'],
+    ['let a = { let c = { «b» } }; let a = { 1 }; let b = { 1 }', 'P0016', 'move'],
+  ]));
+
+describe('habits from bash', () =>
+  refuses([
+    ['a «&&» b', 'P0005', 'a; b'],
+    ['a\n«||» b', 'P0005', 'a ? b'],
+    ['sleep 1 «&»', 'P0005', 'spawn'],
+    ['sleep 1«&»\n', 'P0005', 'spawn'],
+    ['echo «$(date» +%F)', 'L0003', '!{date +%F}'],
+    ['echo "«$(date» +%F)"', 'L0003', '!{date +%F}'],
+    ['echo "«$(date)»"', 'T0070', '!{date}'],
+    ['echo `date«`»', 'L0004', '!{command}'],
+    ['echo «${»x}', 'L0003', '$(x)'],
+    ['echo «$?»', 'L0003', 'try'],
+    ['echo «$2»', 'L0003', '!{args}[1]'],
+    ['echo «$@»', 'L0003', '...!{args}'],
+    ['echo «$(»(1 + 2))', 'L0003', '$['],
+    ['«export» X=1', 'P0005', 'set-env X 1'],
+    ['export «PATH="»$HOME/bin:$PATH"', 'P0003', 'set-env PATH "!{env}[HOME]/bin:!{env}[PATH]"'],
+    ['«unset» X', 'P0005', 'unset-env X'],
+    ["«X=1» Y='a b' make all", 'P0005', "within [env: [X: 1, Y: 'a b']] { make all }"],
+    ['«n=1»', 'P0005', 'let n = 1'],
+    ['«n=word»', 'P0005', "let n = 'word'"],
+    ['«n=»$(wc -l f)', 'P0005', 'let n = wc -l f'],
+    ['«n = 1»', 'P0005', 'let n = 1'],
+    ['let «n=1»', 'P0006', 'let n = 1'],
+    ['a «&>» f', 'P0005', '> file 2>&1'],
+    ['a «1>&2»', 'L0005', 'warn'],
+    ['a «>&2»', 'L0005', '2>&1'],
+    ['a «|&» b', 'P0005', '2>&1 |'],
+    ['cat «<<EOF»\na\nEOF', 'P0011', "<< #'"],
+    ["cat «<<'A'»\na\nA", 'P0011', "<< #'"],
+    ["cat «<< 'END'» > f\nrm a\nEND\n", 'P0011', "<< #'"],
+    ['cat «<<<» a', 'L0005', "<< 'text'"],
+    ['diff «<(»a) b', 'L0005', 'with-temp-file'],
+    ['[ -f «x» ]', 'P0001', '!{is-file x}'],
+    ['if [[ $x «==» a ]]; then b; fi', 'P0001', '$[$a == $b]'],
+    ['if true«;» then a; fi', 'P0010', 'succeeds'],
+    ['«for i in a b»; do echo $i; done', 'P0005', 'for $items'],
+    ['«while» true; do a; done', 'P0005', 'calls itself'],
+    ['«function» g { a }', 'P0005', 'let greet'],
+    ['«g(») { a; }', 'P0003', 'let greet'],
+    ['«g () { a; }»', 'P0005', 'let greet'],
+    ['«source» env.sh', 'P0005', "posix 'source FILE'"],
+    ['«.» env.sh', 'P0005', 'use'],
+    ['«set» -e', 'P0005', 'always stops'],
+    ['«(»cd a; ls)', 'P0005', 'within'],
+    ['«!» grep a f', 'P0004', 'not'],
+    ['test a «!=» b', 'T0073', "'!='"],
+    ['ls «\\»\n  -l', 'L0008', 'spread'],
+    ['cat «$x/file»', 'P0003', '"$x/file"'],
+    ['cc «--opt=$x»', 'P0003', '"--opt=$x"'],
+    ["git log «--format='%h %s'»", 'P0003', "'--format=%h %s'"],
+    ['find . -exec rm {} «\\»;', 'L0008', "'{}' ';'"],
+    ['find . -exec rm «{}» +', 'P0005', "'{}'"],
+    ['git show «HEAD^»', 'P0003', "'HEAD^'"],
+    ['git show «stash@{»0}', 'P0003', "'stash@{0}'"],
+    ['ls «*.[»ch]', 'P0003', "'*.[ch]'"],
+  ]));
+
+describe('size', () => {
+  test.each([
+    ['{', 'a', '}'],
+    ['!{', 'a', '}'],
+    ['[', '', ']'],
+    ['$[', '1', ']'],
+    ['"!{', 'a', '}"'],
+    ['`t ', '1', ''],
+    ['$x[', 'k', ']'],
+  ])('%s nests 64 deep and no deeper', (open, inner, close) => {
+    const nest = (depth: number) => compileError(open.repeat(depth) + inner + close.repeat(depth))?.code;
+    expect([64, 65, 100_000].map(nest)).toEqual([undefined, 'P0013', 'P0013']);
+  });
+
+  const many = (text: string, count = 100_000) => text.repeat(count);
+
+  test.each([
+    ['forces', `${many('!')}$f`],
+    ['negations', `$[${many('- not ')}1]`],
+    ['parentheses', `$[${many('(')}`],
+    ['patterns', `let ${many('[')}`],
+    ['parameters', `{ |${many('a ')}| 1 }`],
+    ['operators', `$[1${many('+1')}]`],
+    ['indexes', `$x${many('[0]')}`],
+    ['chains within chains', `$[(!{ $x${many('[0]', 400)} }${many('*1', 400)})${many('+1', 400)}]`],
+  ])('too many %s are refused', (_, text) => expect(compileError(text)?.code).toBe('P0013'));
+
+  const definitions = Array.from({ length: 100_000 }, (_, i) => `let f${i} = { f${(i + 1) % 100_000} }\n`);
+
+  test.each([
+    ['statements', many('let a = 1\n')],
+    ['items', `[${many('1,')}]`],
+    ['arguments', `a${many(' b')}`],
+    ['stages', `a${many('|a')}`],
+    ['alternatives', `a${many(' ? a')}`],
+    ['branches', `if $x $f${many(' elsif $x $f')}`],
+    ['splices', `"${many('$x ')}"`],
+    ['definitions', definitions.join('')],
+    ['operators, up to the limit', many(`$[1${many('+1', 1000)}];`, 3)],
+  ])('a long run of %s compiles', (_, text) => expect(compileError(text)).toBeUndefined());
+});
