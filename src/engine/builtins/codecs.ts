@@ -15,10 +15,11 @@ import { print } from '../io/output.ts';
 import { type Block, call1, call2 } from '../machine/block.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { checkLength, List } from '../values/list.ts';
+import { type List, ListBuilder } from '../values/list.ts';
 import { toText } from '../values/text.ts';
 import type { Int, Value } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
+import { words } from './splitting.ts';
 
 /** Calls `visit` on each line of standard input, and `then` on what that gives. */
 function* forEachLine(
@@ -26,30 +27,16 @@ function* forEachLine(
   visit: (line: string) => Step,
   then: (result: Value, line: string) => Step,
 ): Steps<null> {
-  const lines = new LineReader(reader, pipedInput(reader), 'fail');
-  while (yield* lines.fill()) {
-    for (let line = lines.take(); line !== undefined; line = lines.take()) {
+  const source = new LineReader(reader, pipedInput(reader), 'fail');
+  for (let lines = yield* source.next(); lines; lines = yield* source.next()) {
+    for (let i = 0; i < lines.length; i++) {
+      const line = lines[i] as string;
       let result = visit(line);
       if (result === SUSPEND) result = yield SUSPEND;
       if (then(result, line) === SUSPEND) yield SUSPEND;
     }
   }
   return null;
-}
-
-/** Gathers what `add` makes of each line into one list. */
-function* collectLines(
-  reader: string,
-  onInvalid: 'fail' | 'replace',
-  add: (items: Value[], line: string) => void,
-): Steps<List> {
-  const lines = new LineReader(reader, pipedInput(reader), onInvalid);
-  const items: Value[] = [];
-  while (yield* lines.fill()) {
-    for (let line = lines.take(); line !== undefined; line = lines.take()) add(items, line);
-    checkLength(items.length);
-  }
-  return List.of(items);
 }
 
 const decoders: readonly BuiltinDefinition[] = [
@@ -84,7 +71,14 @@ const decoders: readonly BuiltinDefinition[] = [
     type: '[String]',
     help: 'Read standard input as a list of lines. A line ends at LF or CRLF, and the last need not end. A byte-order mark is dropped, and bytes that are not UTF-8 become U+FFFD. For input too large to hold, see `fold-lines`.',
     decoder: true,
-    steps: () => collectLines('from-lines', 'replace', (items, line) => items.push(line)),
+    *steps() {
+      const source = new LineReader('from-lines', pipedInput('from-lines'), 'replace');
+      const all = new ListBuilder();
+      for (let lines = yield* source.next(); lines; lines = yield* source.next()) {
+        for (const line of lines) all.push(line);
+      }
+      return all.finish();
+    },
   },
   {
     usage: 'from-words',
@@ -92,10 +86,9 @@ const decoders: readonly BuiltinDefinition[] = [
     help: 'Read standard input as a list of the words that white space separates.',
     decoder: true,
     prelude: true,
-    steps: () =>
-      collectLines('from-words', 'fail', (items, line) => {
-        for (const word of line.split(/\p{White_Space}+/u)) if (word !== '') items.push(word);
-      }),
+    *steps() {
+      return words(textOf(yield* readDocument('from-words')));
+    },
   },
   {
     usage: 'from-json',
@@ -227,11 +220,11 @@ const lineFilters: readonly BuiltinDefinition[] = [
     type: '{a -> String -> a} -> a -> a',
     help: 'Fold over the lines of standard input as they arrive, in constant memory. `f` takes the result so far and a line. The input must be UTF-8.',
     *steps(f: Block, initial: Value) {
-      const lines = new LineReader('fold-lines', pipedInput('fold-lines'), 'fail');
+      const source = new LineReader('fold-lines', pipedInput('fold-lines'), 'fail');
       let folded = initial;
-      while (yield* lines.fill()) {
-        for (let line = lines.take(); line !== undefined; line = lines.take()) {
-          const result = call2(f, folded, line);
+      for (let lines = yield* source.next(); lines; lines = yield* source.next()) {
+        for (let i = 0; i < lines.length; i++) {
+          const result = call2(f, folded, lines[i] as string);
           folded = result === SUSPEND ? yield SUSPEND : result;
         }
       }

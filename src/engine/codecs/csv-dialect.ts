@@ -41,7 +41,8 @@ function chooseSeparator(reader: string, bytes: Buffer): number {
     separator,
     rows: sample({ bytes, separator: separator.byte, firstLine: 1 }),
   }));
-  const dividing = readings.filter(({ rows }) => (rows[0]?.width ?? 0) > 1);
+  const header = headerOutsideQuotes(bytes);
+  const dividing = readings.filter(({ separator }) => header.includes(String.fromCharCode(separator.byte)));
   const [even, rival] = dividing.filter(({ rows }) => rows.every(({ width }) => width === rows[0]?.width));
   if (even && rival) {
     fail(
@@ -62,6 +63,11 @@ function chooseSeparator(reader: string, bytes: Buffer): number {
     );
   }
   return COMMA;
+}
+
+function headerOutsideQuotes(bytes: Buffer): string {
+  const start = bytes.toString('latin1', 0, SAMPLE_BYTES).replace(/(?<=^|[,;\t|])(?:"[^"]*")+/gm, 'x');
+  return start.split(/[\r\n]/).find((line) => /[^\s,;|]/.test(line)) ?? '';
 }
 
 /** Advice for a table whose first row has turned out not to fit, if a later one looks like its header. */

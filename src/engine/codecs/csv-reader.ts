@@ -3,8 +3,7 @@
 import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { checkLength, List } from '../values/list.ts';
-import type { Value } from '../values/value.ts';
+import { type List, ListBuilder } from '../values/list.ts';
 import { type Table, tableIn, titleHint } from './csv-dialect.ts';
 import { CsvFault, CsvScanner } from './csv-scanner.ts';
 import { interned, Layout } from './layout.ts';
@@ -20,7 +19,7 @@ export function* readCsv(reader: string, bytes: Buffer): Steps<List> {
   try {
     const builder = new RowBuilder(reader, table);
     while (builder.advance()) if (spend(BYTES_BETWEEN_PAUSES >> 4)) yield SUSPEND;
-    return List.of(builder.rows);
+    return builder.rows.finish();
   } catch (fault) {
     if (fault instanceof CsvFault) fail(`${reader}: line ${fault.line}: ${fault.problem}`, QUOTING);
     throw fault;
@@ -28,7 +27,7 @@ export function* readCsv(reader: string, bytes: Buffer): Steps<List> {
 }
 
 class RowBuilder {
-  readonly rows: Value[] = [];
+  readonly rows = new ListBuilder();
   private readonly scanner: CsvScanner;
   private readonly layout: Layout;
   private readonly width: number;
@@ -65,7 +64,6 @@ class RowBuilder {
       if (scanner.width !== width || named < width) this.checkFit();
       rows.push(layout.record(scanner.cells, 0));
     }
-    checkLength(rows.length);
     return true;
   }
 

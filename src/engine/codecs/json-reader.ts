@@ -6,7 +6,7 @@ import type { Input } from '../io/input.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Dict } from '../values/dict.ts';
-import { checkLength, List } from '../values/list.ts';
+import { checkLength, List, ListBuilder } from '../values/list.ts';
 import type { Value } from '../values/value.ts';
 import {
   CLOSE_BRACE,
@@ -25,10 +25,12 @@ import {
 import { JsonFault, unexpected } from './json-fault.ts';
 import { END, isDigit, JsonScanner } from './json-scanner.ts';
 import { Shape } from './json-shapes.ts';
+import { Layout } from './layout.ts';
 import { LineBatches } from './line-reader.ts';
 
 export const MAX_NESTING = 127;
 const BYTES_BETWEEN_PAUSES = 32 * 1024;
+const MAX_KEYS_SORTED_AT_ONCE = 2048;
 const TRAILING_COMMA = 'JSON allows no comma after the last item';
 const TRUE = new Uint8Array(Buffer.from('true'));
 const FALSE = new Uint8Array(Buffer.from('false'));
@@ -40,8 +42,7 @@ export function* readJson(reader: string, bytes: Buffer): Steps<Value> {
   const builder = new Builder();
   if (scanner.peek() === END) fail(`${reader}: the input is empty`);
   try {
-    let value = builder.advance(scanner);
-    for (; value === SUSPEND; value = builder.advance(scanner)) yield SUSPEND;
+    const value = yield* builder.read(scanner);
     const next = scanner.peek();
     if (next === END) return value;
     const startsLine = bytes[scanner.at - 1] === LF && next !== CLOSE_BRACE && next !== CLOSE_BRACKET;
@@ -57,7 +58,7 @@ export function* readJson(reader: string, bytes: Buffer): Steps<Value> {
 export function* readJsonLines(reader: string, input: Input): Steps<List> {
   const batches = new LineBatches(reader, input, 'fail');
   const builder = new Builder();
-  const values: Value[] = [];
+  const values = new ListBuilder();
   let lines = 0;
   for (let batch = yield* batches.next(lines); batch; batch = yield* batches.next(lines)) {
     const scanner = new JsonScanner(batch, false);
@@ -66,9 +67,7 @@ export function* readJsonLines(reader: string, input: Input): Steps<List> {
       for (; scanner.peek() !== END; scanner.at++, lines++) {
         if (scanner.peek() === LF) continue;
         const start = scanner.at;
-        let value = builder.advance(scanner);
-        for (; value === SUSPEND; value = builder.advance(scanner)) yield SUSPEND;
-        values.push(value);
+        values.push(yield* builder.read(scanner));
         const next = scanner.peek();
         if (next !== LF && next !== END) throw unexpected(batch, scanner.at, 'the end of the line');
         if (spend(1 + ((scanner.at - start) >> 6))) yield SUSPEND;
@@ -77,9 +76,8 @@ export function* readJsonLines(reader: string, input: Input): Steps<List> {
       if (fault instanceof JsonFault) fault.report(reader, batch, firstLine);
       throw fault;
     }
-    checkLength(values.length);
   }
-  return List.of(values);
+  return values.finish();
 }
 
 /** An array or object that is open. */
@@ -100,20 +98,30 @@ class Builder {
   /** The items read so far of everything open, outermost first. */
   private readonly items: Value[] = [null];
   private count = 0;
+  /** The innermost object has ended, but has too many keys to sort without pausing. */
+  private unsorted = false;
 
-  /** Reads on until a whole value is done, or it is time to pause. */
-  advance(scanner: JsonScanner): Step {
+  *read(scanner: JsonScanner): Steps<Value> {
+    let value = this.advance(scanner, undefined);
+    while (value === SUSPEND) {
+      checkLength(this.count);
+      yield SUSPEND;
+      value = this.advance(scanner, this.unsorted ? yield* this.closeLargeObject() : undefined);
+    }
+    return value;
+  }
+
+  /** Reads on, from `finished` if that has just ended, until the whole value is done or it is time to pause. */
+  private advance(scanner: JsonScanner, finished: Value | undefined): Step {
     const pauseAt = scanner.at + BYTES_BETWEEN_PAUSES;
-    while (scanner.at < pauseAt) {
-      let value = this.startValue(scanner);
+    for (let value = finished; ; value = this.startValue(scanner)) {
       while (value !== undefined) {
         if (this.depth === 0) return value;
         this.items[this.count++] = value;
         value = this.afterItem(scanner);
       }
+      if (scanner.at >= pauseAt || this.unsorted) return SUSPEND;
     }
-    checkLength(this.count);
-    return SUSPEND;
   }
 
   /** The next value, or undefined if that is a collection with items, which is then open. */
@@ -163,10 +171,23 @@ class Builder {
       throw unexpected(scanner.bytes, scanner.at, isObject ? '`,` or `}`' : '`,` or `]`');
     }
     scanner.at++;
-    const value = isObject ? shape.record(this.items, start) : List.of(this.items.slice(start, this.count));
+    if (!isObject) return this.close(List.of(this.items.slice(start, this.count)), start);
+    if (shape.width <= MAX_KEYS_SORTED_AT_ONCE) return this.close(shape.record(this.items, start), start);
+    this.unsorted = true;
+    return undefined;
+  }
+
+  private *closeLargeObject(): Steps<Value> {
+    const { shape, start } = this.levels[this.depth] as Level;
+    const layout = yield* Layout.ofMany(shape.keys());
+    this.unsorted = false;
+    return this.close(layout.record(this.items, start), start);
+  }
+
+  private close(collection: Value, start: number): Value {
     this.count = start;
     this.depth--;
-    return value;
+    return collection;
   }
 }
 

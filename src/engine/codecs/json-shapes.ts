@@ -52,7 +52,7 @@ export class Shape {
     return this.layout.record(fields, start);
   }
 
-  private keys(): string[] {
+  keys(): string[] {
     const keys: string[] = [];
     for (let shape: Shape = this; shape.previous; shape = shape.previous) keys.push(shape.key);
     return keys.reverse();

@@ -1,7 +1,10 @@
 // Turns fields, in the order a file gives them, into records that all share one sorted array of keys.
 
+import type { Steps } from '../machine/steps.ts';
 import { compareText } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { sortedBy } from '../values/sort.ts';
 import type { Value } from '../values/value.ts';
 
 export class Layout {
@@ -9,12 +12,23 @@ export class Layout {
   /** For each key, the place of its field. */
   private readonly places: readonly number[];
 
-  /** Of fields with the same name, the last wins. */
-  constructor(names: readonly string[]) {
-    const nameAt = (place: number): string => names[place] as string;
-    const sorted = names.map((_, place) => place).sort((a, b) => compareText(nameAt(a), nameAt(b)));
-    this.places = sorted.filter((place, index) => names[sorted[index + 1] ?? -1] !== nameAt(place));
-    this.keys = this.places.map(nameAt);
+  /** `order` has the places of `names`, stably sorted by name. Of fields with the same name, the last wins. */
+  constructor(
+    names: readonly string[],
+    order = names
+      .map((_, place) => place)
+      .sort((a, b) => compareText(names[a] as string, names[b] as string)),
+  ) {
+    this.places = order.filter(
+      (place, index) => index + 1 === order.length || names[order[index + 1] as number] !== names[place],
+    );
+    this.keys = this.places.map((place) => names[place] as string);
+  }
+
+  /** For so many names that sorting them must give way to other fibers. */
+  static *ofMany(names: readonly string[]): Steps<Layout> {
+    const order = yield* sortedBy(List.of(names), List.of(names.map((_, place) => place)));
+    return new Layout(names, order.toArray() as number[]);
   }
 
   record(fields: readonly Value[], start: number): Dict {

@@ -2,10 +2,13 @@
 // character and no CRLF is ever split, however the input arrives.
 
 import { isUtf8 } from 'node:buffer';
+import { lines } from '../builtins/splitting.ts';
 import type { Input } from '../io/input.ts';
 import { reserveText } from '../machine/heap.ts';
+import { SUSPEND } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { CR, LF } from './ascii.ts';
+import type { List } from '../values/list.ts';
+import { LF } from './ascii.ts';
 import { WINDOW_BYTES } from './excerpts.ts';
 import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
 
@@ -69,13 +72,10 @@ export class LineBatches {
   }
 }
 
-/** Use it as `while (yield* lines.fill())`, and inside that `take` until it gives undefined. */
+/** The input as lines of text, a few at a time. */
 export class LineReader {
   private readonly batches: LineBatches;
   private batch = NO_BYTES;
-  private decodedTo = 0;
-  /** Lines are slices of this, and keep it alive, so it is a small part of the batch. */
-  private window = '';
   private at = 0;
   private count = 0;
 
@@ -83,32 +83,18 @@ export class LineReader {
     this.batches = new LineBatches(reader, input, onInvalid);
   }
 
-  *fill(): Steps<boolean> {
-    const batch = yield* this.batches.next(this.count);
-    this.batch = batch ?? NO_BYTES;
-    this.decodedTo = 0;
-    return batch !== undefined;
-  }
-
-  take(): string | undefined {
-    if (this.at >= this.window.length && !this.slide()) return undefined;
-    const { window, at } = this;
-    const end = window.indexOf('\n', at);
-    this.count++;
-    if (end < 0) {
-      this.at = window.length;
-      return window.slice(at);
+  /** Lines are slices that keep the text they were cut from alive, so that is a small window. */
+  *next(): Steps<readonly string[] | undefined> {
+    while (this.at === this.batch.length) {
+      const batch = yield* this.batches.next(this.count);
+      if (batch === undefined) return undefined;
+      this.batch = batch;
+      this.at = 0;
     }
-    this.at = end + 1;
-    return window.slice(at, end > at && window.charCodeAt(end - 1) === CR ? end - 1 : end);
-  }
-
-  private slide(): boolean {
-    const { batch, decodedTo } = this;
-    if (decodedTo === batch.length) return false;
-    this.decodedTo = batch.indexOf(LF, decodedTo + WINDOW_BYTES) + 1 || batch.length;
-    this.window = textOf(batch, decodedTo, this.decodedTo);
-    this.at = 0;
-    return true;
+    const { batch, at } = this;
+    this.at = batch.indexOf(LF, at + WINDOW_BYTES) + 1 || batch.length;
+    const found = (lines(textOf(batch, at, this.at)) ?? (yield SUSPEND)) as List;
+    this.count += found.length;
+    return found.toArray() as readonly string[];
   }
 }

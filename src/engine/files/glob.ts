@@ -8,7 +8,8 @@ import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { expandPath, pathFor } from '../paths.ts';
-import { compareText } from '../values/compare.ts';
+import { List } from '../values/list.ts';
+import { sortedBy } from '../values/sort.ts';
 import { type Entry, entriesOf, SYSTEM_CALL, shownPath, warnSkipped } from './directory.ts';
 import { hasWildcard, nameMatcher } from './name-pattern.ts';
 
@@ -27,10 +28,10 @@ interface Visit {
   identity?: string;
 }
 
-export function* glob(pattern: string): Steps<string[]> {
+export function* glob(pattern: string): Steps<List> {
   const { base, components } = parse(pattern);
-  const found = yield* new Walk(components).from(base);
-  return found.sort(compareText);
+  const found = List.of(yield* new Walk(components).from(base));
+  return yield* sortedBy(found, found);
 }
 
 /** `base` is all that precedes the first wildcard. It is not itself read as a pattern once `~` is expanded. */

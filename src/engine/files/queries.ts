@@ -13,9 +13,9 @@ import { Input } from '../io/input.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { anchorPath, pathFor } from '../paths.ts';
-import { compareText } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
+import { sortedBy } from '../values/sort.ts';
 import { optional, Variant } from '../values/value.ts';
 import {
   type Entry,
@@ -118,7 +118,7 @@ export function* listDirectory(path: string): Steps<List> {
     failAt('list-dir', path, error);
   }
   const records: Dict[] = [];
-  for (const { name, rawName } of entries.sort((a, b) => compareText(a.name, b.name))) {
+  for (const { name, rawName } of entries) {
     if (spend(SYSTEM_CALL)) yield SUSPEND;
     if (rawName) yield warn('list-dir', `the name ${shownPath(name)} is not valid UTF-8, so it is not exact`);
     try {
@@ -130,7 +130,7 @@ export function* listDirectory(path: string): Steps<List> {
       yield warnSkipped('list-dir', name, error);
     }
   }
-  return List.of(records);
+  return yield* sortedBy(List.of(records.map((record) => record.get('name') as string)), List.of(records));
 }
 
 export function isEmpty(path: string): boolean {

@@ -1,0 +1,59 @@
+// Runs a codec's steps without a fiber, and feeds it input in chosen pieces.
+
+import fc from 'fast-check';
+import { Failure } from '../../../src/engine/halt.ts';
+import { machine, SUSPEND } from '../../../src/engine/machine/registers.ts';
+
+export const seeded = { seed: 7, numRuns: 300 };
+
+/** Gives the result, and how many times the steps gave way. */
+export function drive(steps) {
+  let pauses = 0;
+  machine.fuel = 1000;
+  for (let next = steps.next(); ; next = steps.next(next.value)) {
+    if (next.done) return { result: next.value, pauses };
+    if (next.value !== SUSPEND) continue;
+    pauses++;
+    machine.fuel = 1000;
+    // What suspended below these steps, innermost first.
+    let value = null;
+    while (machine.saved.length > 0) {
+      const outer = machine.saved.splice(0);
+      value = outer.shift().resume(value);
+      machine.saved.push(...outer);
+    }
+    next = { done: false, value };
+  }
+}
+
+export const finish = (steps) => drive(steps).result;
+
+export function failureOf(run) {
+  try {
+    run();
+  } catch (halt) {
+    if (halt instanceof Failure) return [halt.message, ...halt.hints].join('\n');
+    throw halt;
+  }
+  return undefined;
+}
+
+/** An input that arrives in pieces of these sizes, over and over. */
+export function inPieces(bytes, sizes) {
+  let at = 0;
+  let reads = 0;
+  return {
+    *read() {
+      yield null;
+      const piece = bytes.subarray(at, at + sizes[reads++ % sizes.length]);
+      at += piece.length;
+      return piece.length > 0 ? piece : undefined;
+    },
+  };
+}
+
+export const pieceSizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
+
+export function textOver(alphabet, maxLength = 8) {
+  return fc.string({ unit: fc.constantFrom(...alphabet), maxLength });
+}
