@@ -1,0 +1,118 @@
+// The type checker: Hindley-Milner over the core language, with rows, kinds, grades and weak variables.
+// It tells the code generator which bindings capture, and the engine what data from outside must look like.
+
+import { type Bound, type BuiltinExpr, type Comp, type Local, localsOf, type Program } from '../core.ts';
+import type { Span } from '../source.ts';
+import { checkStatement } from './bindings.ts';
+import { CODES } from './codes.ts';
+import { inferComp } from './computations.ts';
+import { judgeGate } from './gates.ts';
+import { inferHook, refuseUndecidedExports } from './roles.ts';
+import { type Scheme, Sealer } from './scheme.ts';
+import { type Shape, Shaper } from './shape.ts';
+import { TooComplex, type Type } from './types.ts';
+import { type Environment, needsReadmission, Unit } from './unit.ts';
+
+export { type DataShape, type Scheme, sameScheme, schemeOfData } from './scheme.ts';
+export { type CollectionShape, hookParameterShapes, type RowShape, type Shape } from './shape.ts';
+export { showScheme } from './show.ts';
+export { parseSignature } from './signature.ts';
+export type { Environment, Role } from './unit.ts';
+
+export interface Checked {
+  /** The bindings that take a command's output instead of its value. */
+  readonly captures: ReadonlySet<Bound>;
+  /** The result at every mention of a boundary builtin, whether it is called or passed as a value. */
+  readonly boundaries: ReadonlyMap<BuiltinExpr, Shape>;
+  /** The guards whose acquisition is a command. */
+  readonly guardCaptures: ReadonlySet<Comp>;
+  /** The top-level bindings. */
+  readonly schemes: ReadonlyMap<Local, Scheme>;
+  /** Stored data of which this unit asks something new, to admit before the first statement. */
+  readonly readmissions: readonly Readmission[];
+  /** For a hook, the type of its block. */
+  readonly result: Scheme | undefined;
+}
+
+export interface Readmission {
+  readonly name: string;
+  readonly shape: Shape;
+  /** Its first use. */
+  readonly span: Span;
+}
+
+/** Yields after each top-level statement, and throws a CompileError if the program is refused. */
+export function* check(program: Program, environment: Environment): Generator<void, Checked> {
+  const { statements, source } = program;
+  const { role } = environment;
+  const unit = new Unit(source, environment);
+  const { problems } = unit;
+  const last = statements.at(-1);
+  let span = last?.span ?? { start: 0, end: 0 };
+  try {
+    for (const statement of statements) {
+      span = statement.span;
+      environment.poll();
+      // The last statement's value is the program's, and may be a function.
+      if (statement !== last || statement.kind !== 'run') checkStatement(unit, statement);
+      else if (role.kind !== 'hook') inferComp(unit, statement.comp);
+      yield;
+    }
+    const result = role.kind === 'hook' ? inferHook(unit, role, last, span) : undefined;
+    unit.solver.leave(0);
+    for (const gate of unit.gates) judgeGate(unit, gate);
+    if (role.kind === 'module' && problems.count === 0) refuseUndecidedExports(unit, program);
+    if (problems.count === 0) return readBack(unit, program, result);
+  } catch (error) {
+    if (!(error instanceof TooComplex)) throw error;
+    problems.report({
+      code: CODES.tooComplex,
+      message: `a type in this statement ${error.message}, so it cannot be checked`,
+      span,
+      hints: [
+        'a type doubles each time a polymorphic value is used twice to build the next; use a list, or a loop',
+      ],
+    });
+  }
+  throw problems.error();
+}
+
+const NO_BOUNDARIES: Checked['boundaries'] = new Map();
+const NO_GUARDS: Checked['guardCaptures'] = new Set();
+
+function readBack(unit: Unit, { statements, source }: Program, result: Type | undefined): Checked {
+  const { captures } = unit.solver;
+  const sealer = new Sealer();
+  const schemes = new Map<Local, Scheme>();
+  for (const statement of statements) {
+    unit.solver.tick();
+    for (const local of localsOf(statement)) schemes.set(local, sealer.seal(unit.locals.get(local) as Type));
+  }
+
+  let guardCaptures = NO_GUARDS;
+  if (unit.guards.length > 0) {
+    const capturing = unit.guards.filter(({ acquisition }) => captures.delete(acquisition));
+    guardCaptures = new Set(capturing.map(({ guard }) => guard));
+  }
+
+  let boundaries = NO_BOUNDARIES;
+  const readmissions: Readmission[] = [];
+  if (unit.boundaries.length > 0 || unit.imports !== undefined) {
+    const shaper = new Shaper(source);
+    boundaries = new Map(
+      unit.boundaries.map(({ mention, result }) => [mention, shaper.shape(result, undefined)]),
+    );
+    for (const [name, stored] of unit.imports ?? []) {
+      const { type, span } = stored;
+      if (needsReadmission(stored)) readmissions.push({ name, span, shape: shaper.shape(type, span) });
+    }
+  }
+  return {
+    captures,
+    boundaries,
+    guardCaptures,
+    schemes,
+    readmissions,
+    result: result && sealer.seal(result),
+  };
+}

@@ -1,0 +1,126 @@
+// The options of `within` and `grant`. Their names are syntax, checked against a table; their values are
+// ordinary uses, so they can decide a capture or the shape of decoded data.
+
+import type { Expr, Labelled } from '../core.ts';
+import { CODES } from './codes.ts';
+import { inferArm, resultSpan } from './forms.ts';
+import { passGate } from './gates.ts';
+import type { Reason } from './reason.ts';
+import { valueType } from './signature.ts';
+import { COMMAND, STRING, type Type } from './types.ts';
+import type { Unit } from './unit.ts';
+import { checkValue, inferValue } from './values.ts';
+import { didYouMean, labelsOf } from './wording.ts';
+
+type Rule = (unit: Unit, option: Labelled<Expr>) => void;
+type Table = Readonly<Record<string, Rule>>;
+
+const ANCHORS = 'absolute cwd home tempdir scratch gitdir xdg-config xdg-data xdg-cache xdg-state xdg-bin';
+const SELECTORS = 'path system rustup cargo go pyenv homebrew macports nix pkgsrc scoop';
+
+const tags = (names: string, payload = '') => names.replace(/\S+/g, `| \`$& ${payload}`).slice(2);
+const places = () => tags(ANCHORS, 'String');
+
+function typed(signature: () => string, wants: string): Rule {
+  return (unit, { label, value }) => {
+    checkValue(unit, value, valueType(signature()), { kind: 'option', name: label, wants });
+  };
+}
+
+const placeList = typed(() => `[<${places()}>]`, 'a list of places, such as [`cwd ., `absolute /srv]');
+const targetList = typed(
+  () => `[<\`name String | ${places()} | \`dir <${places()} | ${tags(SELECTORS)}>>]`,
+  'a list of programs, such as [`name git, `cwd tools/build, `dir `system]',
+);
+
+const TABLES: Readonly<Record<'within' | 'grant', Table>> = {
+  within: {
+    dir(unit, { value }) {
+      const reason: Reason = { kind: 'option', name: 'dir', wants: 'a path' };
+      unit.solver.restrict(inferValue(unit, value), 'scalar', value.span, reason);
+    },
+    env: (unit, { value }) => passGate(unit, { taker: 'env', expr: value, type: inferValue(unit, value) }),
+    handlers: checkHandlers,
+    handler: (unit, { value }) => checkHandler(unit, value, undefined),
+  },
+  grant: {
+    exec: nested({ allow: targetList, deny: targetList }),
+    fs: nested({ read: placeList, write: placeList, deny: placeList }),
+    net: typed(() => '<`offline>', '`offline (leave it out to keep the network)'),
+    editor: typed(() => `[<${tags('read write tui')}>]`, 'a list of verbs, such as [`read, `write, `tui]'),
+    shell: typed(() => `[<${tags('chdir detach')}>]`, 'a list of verbs, such as [`chdir, `detach]'),
+  },
+};
+
+export function checkOptions(unit: Unit, form: 'within' | 'grant', options: readonly Labelled<Expr>[]): void {
+  for (const option of options) {
+    if (form !== 'grant' || option.label !== 'gpu') checkOption(unit, form, TABLES[form], option);
+    else {
+      const message = '`gpu` is refused, because this shell cannot keep a program from the GPU';
+      unit.problems.report({
+        code: CODES.refusedOption,
+        message,
+        span: option.labelSpan,
+        hints: ['leave it out'],
+      });
+    }
+  }
+}
+
+function checkOption(unit: Unit, owner: string, table: Table, option: Labelled<Expr>): void {
+  const { label, labelSpan } = option;
+  if (Object.hasOwn(table, label)) {
+    table[label]?.(unit, option);
+    return;
+  }
+  const names = Object.keys(table);
+  unit.problems.report({
+    code: CODES.unknownOption,
+    message: `\`${owner}\` has no option ${labelsOf('record', [label])}`,
+    span: labelSpan,
+    hints: [didYouMean('record', label, names), `its options are ${labelsOf('record', names)}`],
+  });
+}
+
+/** Which keys a table has must be a fact about the program's text. */
+function nested(table: Table): Rule {
+  return (unit, { label, value }) => {
+    if (value.kind === 'record' && value.base === undefined) {
+      for (const option of value.fields) checkOption(unit, label, table, option);
+      return;
+    }
+    unit.problems.report({
+      code: CODES.tableNotWritten,
+      message: `the keys of \`${label}\` must be written out here`,
+      span: value.span,
+      hints: [
+        `compute only the values, as in \`${label}: [${Object.keys(table)[0]}: $list]\`; an empty list allows nothing`,
+      ],
+    });
+  };
+}
+
+/** A map that is written out is checked arm by arm, so that an error names its command. */
+function checkHandlers(unit: Unit, { value }: Labelled<Expr>): void {
+  if (value.kind === 'map' && value.entries.every(({ key }) => key?.kind === 'string')) {
+    for (const entry of value.entries)
+      checkHandler(unit, entry.value, (entry.key as Expr & { kind: 'string' }).value);
+    return;
+  }
+  const wants = 'a map of handlers, such as `[:, git: { |args| … }]`';
+  checkValue(unit, value, valueType('Map {[String] -> Command}'), {
+    kind: 'option',
+    name: 'handlers',
+    wants,
+  });
+}
+
+function checkHandler(unit: Unit, arm: Expr, name: string | undefined): void {
+  const { solver } = unit;
+  const reason: Reason = { kind: 'handler', name };
+  const argv: Type = valueType('[String]');
+  const region = solver.enter();
+  const result = inferArm(unit, arm, name === undefined ? [STRING, argv] : [argv], reason);
+  solver.equate(COMMAND, result, resultSpan(arm), reason);
+  solver.leave(region);
+}

@@ -1,0 +1,75 @@
+// What a module and a hook must satisfy beyond being well typed.
+
+import { type Local, localsOf, type Program, type Statement } from '../core.ts';
+import type { Span } from '../source.ts';
+import { inferBound } from './bindings.ts';
+import { CODES } from './codes.ts';
+import { type Scheme, seal, unknownsOf } from './scheme.ts';
+import { showScheme } from './show.ts';
+import { type Type, UNIT, WEAK } from './types.ts';
+import { Unifier } from './unifier.ts';
+import type { Role, Unit } from './unit.ts';
+import { Wording } from './wording.ts';
+
+/** An importer could not admit decoded data that a module's blocks produce later, so none may be left undecided. */
+export function refuseUndecidedExports(unit: Unit, { statements }: Program): void {
+  if (unit.boundaries.length === 0) return;
+  const exports = new Map<string, Local>(statements.flatMap(localsOf).map((local) => [local.name, local]));
+  for (const [name, local] of exports) {
+    const [unknown] = name.startsWith('_') ? [] : unknownsOf([unit.locals.get(local) as Type], WEAK);
+    if (unknown === undefined) continue;
+    const cause = unit.boundaries.find(({ result }) => unknownsOf([result], WEAK).includes(unknown))?.mention;
+    unit.problems.report({
+      code: CODES.undecidedExport,
+      message: `a module cannot export \`${name}\`, because nothing in it decides the whole shape of the data`,
+      span: local.span,
+      hints: [
+        'export only the parts that the module uses at a known type, or export the text and decode it where it is used',
+        `a name that begins with \`_\` is private, and may stay undecided: \`_${name}\``,
+      ],
+      related: cause && { message: `the data enters through \`${cause.name}\` here`, span: cause.span },
+    });
+  }
+}
+
+/** The generalised type of the block that a hook's source ends in. */
+export function inferHook(
+  unit: Unit,
+  role: Role & { kind: 'hook' },
+  last: Statement | undefined,
+  span: Span,
+): Type {
+  const { solver, problems } = unit;
+  const region = solver.enter();
+  const type = last?.kind === 'run' ? inferBound(unit, { comp: last.comp }) : UNIT;
+  solver.leave(region);
+  solver.generalize(type);
+  if (problems.count > 0) return type;
+
+  const snapshot = seal(type);
+  const fits = (signature: Scheme) =>
+    !new Unifier(unit.environment.poll).unify(
+      solver.instantiate(signature),
+      solver.instantiate(snapshot),
+      span,
+    );
+  const signature = role.signatures.find(fits);
+  // The real equation can still decide the shape of data that the hook decodes.
+  if (signature !== undefined) {
+    solver.equate(solver.instantiate(signature), solver.instantiate(type), span, {
+      kind: 'hook',
+      description: role.description,
+    });
+    return type;
+  }
+  const wanted = role.signatures.map((each) => `\`${showScheme(each)}\``).join(' or ');
+  problems.report({
+    code: CODES.hook,
+    message: `${role.description} must be a block of type ${wanted}, but this is ${new Wording(unit.source).noun(type)}`,
+    span,
+    hints: [
+      snapshot.head === 'block' ? undefined : 'end the source with the block itself, as in `{ |event| … }`',
+    ],
+  });
+  return type;
+}

@@ -1,0 +1,243 @@
+// Types as graphs, in four sorts: values, computations, rows and grades.
+// A node's rank is at least the rank of every unknown that it reaches, so walks stop early at old nodes.
+// Graphs share nodes and may be cyclic, but every cycle passes through a list, a map, a field or a payload.
+
+import type { Span } from '../source.ts';
+import type { Match } from './solver.ts';
+
+/** Reaches no unknown and is never written to, so any number of checks can share it. */
+export const CLOSED = -1;
+/** The rank of the unit itself. No `let` generalises it. */
+export const WEAK = 0;
+/** Quantified, or reaching something that is: each use works on a copy. */
+export const GENERIC = 1 << 28;
+/** In a stored scheme: a weak unknown left over from its unit, or a node that may reach one. */
+export const RESIDUAL = GENERIC + 1;
+
+export type Sort = 'value' | 'computation' | 'row' | 'grade';
+
+/** What an unknown may become. On a row, `data` holds for every field that is added later. */
+export type Kind = 'number' | 'comparable' | 'scalar' | 'data' | 'any';
+
+export interface Variable {
+  readonly head: 'variable';
+  rank: number;
+  readonly sort: Sort;
+  kind: Kind;
+  /** What it was found to be. A row variable is linked to the rest of its row. */
+  link: Type | undefined;
+  /** The use that decided it, or that gave it its kind. */
+  origin: Span | undefined;
+  waiting: Match[] | undefined;
+}
+
+export type Scalar = 'unit' | 'bool' | 'int' | 'float' | 'string' | 'bytes';
+
+/** The grades are `value` (the result is returned) and `output` (the result is what it writes). */
+export interface Atom {
+  readonly head: Scalar | 'value' | 'output';
+  rank: number;
+}
+
+/** A block holds a computation, and a handle holds a producer. */
+export interface Wrapper {
+  readonly head: 'list' | 'map' | 'block' | 'handle';
+  rank: number;
+  inner: Type;
+}
+
+export interface Arrow {
+  readonly head: 'arrow';
+  rank: number;
+  parameter: Type;
+  result: Type;
+}
+
+/** A computation that is ready to run. At the `output` grade its value is always Unit. */
+export interface Producer {
+  readonly head: 'producer';
+  rank: number;
+  grade: Type;
+  value: Type;
+}
+
+/** Closed when it has no `rest`. Reach it through `resolve`, which keeps `fields` complete. */
+export interface Row {
+  readonly head: 'record' | 'variant';
+  rank: number;
+  readonly fields: Map<string, Type>;
+  rest: Variable | undefined;
+}
+
+export type Structure = Wrapper | Arrow | Producer | Row;
+export type Type = Variable | Atom | Structure;
+
+export const UNIT: Atom = { head: 'unit', rank: CLOSED };
+export const BOOL: Atom = { head: 'bool', rank: CLOSED };
+export const INT: Atom = { head: 'int', rank: CLOSED };
+export const FLOAT: Atom = { head: 'float', rank: CLOSED };
+export const STRING: Atom = { head: 'string', rank: CLOSED };
+export const BYTES: Atom = { head: 'bytes', rank: CLOSED };
+export const VALUE: Atom = { head: 'value', rank: CLOSED };
+export const OUTPUT: Atom = { head: 'output', rank: CLOSED };
+export const COMMAND: Producer = { head: 'producer', rank: CLOSED, grade: OUTPUT, value: UNIT };
+
+export const SCALARS: Readonly<Record<Scalar, Atom>> = {
+  unit: UNIT,
+  bool: BOOL,
+  int: INT,
+  float: FLOAT,
+  string: STRING,
+  bytes: BYTES,
+};
+
+export function variable(sort: Sort, rank: number, kind: Kind = 'any', origin?: Span): Variable {
+  return { head: 'variable', rank, sort, kind, link: undefined, origin, waiting: undefined };
+}
+
+function rankOver(first: Type, second: Type = first): number {
+  return Math.max(WEAK, follow(first).rank, follow(second).rank);
+}
+
+export function wrap(head: Wrapper['head'], inner: Type): Wrapper {
+  return { head, rank: rankOver(inner), inner };
+}
+
+export function arrow(parameter: Type, result: Type): Arrow {
+  return { head: 'arrow', rank: rankOver(parameter, result), parameter, result };
+}
+
+export function arrows(parameters: readonly Type[], result: Type): Type {
+  return parameters.reduceRight((rest: Type, parameter) => arrow(parameter, rest), result);
+}
+
+export function producer(grade: Type, value: Type): Producer {
+  return { head: 'producer', rank: rankOver(grade, value), grade, value };
+}
+
+/** Returns `value` at a fresh grade. Only Unit can be a command's value, so any other type needs no unknown. */
+export function returning(value: Type, rank: number): Producer {
+  return producer(excludesUnit(value) ? VALUE : variable('grade', rank), value);
+}
+
+export function row(head: Row['head'], fields: Map<string, Type>, rest?: Variable): Row {
+  let rank = rest === undefined ? WEAK : rankOver(rest);
+  for (const field of fields.values()) rank = Math.max(rank, follow(field).rank);
+  return { head, rank, fields, rest };
+}
+
+/** Follows links with path compression. Each variable on the way inherits the use that decided the chain. */
+function follow(type: Type): Type {
+  if (type.head !== 'variable' || type.link === undefined) return type;
+  let last = type;
+  let root: Type = type.link;
+  while (root.head === 'variable' && root.link !== undefined) {
+    last = root;
+    root = root.link;
+  }
+  for (let step = type; step !== last; ) {
+    const next = step.link as Variable;
+    step.link = root;
+    step.origin = last.origin;
+    step = next;
+  }
+  return root;
+}
+
+/** What a type is known to be. A row takes in the fields that its tail has gained since it was last seen. */
+export function resolve(type: Type): Type {
+  const found = follow(type);
+  if (isRow(found)) {
+    while (found.rest?.link !== undefined) {
+      const more = follow(found.rest) as Row | Variable;
+      if (more.head === 'variable') found.rest = more;
+      else {
+        for (const [label, field] of more.fields) found.fields.set(label, field);
+        found.rest = more.rest;
+      }
+    }
+  }
+  return found;
+}
+
+/** The use that made a type what it is, when it began as an unknown. */
+export function originOf(type: Type): Span | undefined {
+  const found = follow(type);
+  if (found.head === 'variable') return found.origin;
+  return type.head === 'variable' ? type.origin : undefined;
+}
+
+export function isRow(type: Type): type is Row {
+  return type.head === 'record' || type.head === 'variant';
+}
+
+export function isWrapper(type: Type): type is Wrapper {
+  return type.head === 'list' || type.head === 'map' || type.head === 'block' || type.head === 'handle';
+}
+
+export function partsOf(type: Type): Type[] {
+  if (isWrapper(type)) return [type.inner];
+  if (isRow(type)) return type.rest ? [...type.fields.values(), type.rest] : [...type.fields.values()];
+  if (type.head === 'arrow') return [type.parameter, type.result];
+  return type.head === 'producer' ? [type.grade, type.value] : [];
+}
+
+/** Copies one node. The copy is put in `copies` before its parts are made, which is what closes a cycle. */
+export function copyNode(type: Structure, rank: number, copies: Map<Type, Type>, part: (type: Type) => Type) {
+  const copy: Structure = isRow(type) ? { ...type, fields: new Map() } : { ...type };
+  copy.rank = rank;
+  copies.set(type, copy);
+  if (isWrapper(copy)) copy.inner = part(copy.inner);
+  else if (copy.head === 'arrow') {
+    copy.parameter = part(copy.parameter);
+    copy.result = part(copy.result);
+  } else if (copy.head === 'producer') {
+    copy.grade = part(copy.grade);
+    copy.value = part(copy.value);
+  } else {
+    for (const [label, field] of (type as Row).fields) copy.fields.set(label, part(field));
+    copy.rest &&= part(copy.rest) as Variable;
+  }
+  return copy;
+}
+
+const BREADTH: Readonly<Record<Kind, number>> = { number: 0, comparable: 1, scalar: 2, data: 3, any: 4 };
+
+/** The kinds form a chain, so two of them always meet at the narrower one. */
+export function isNarrower(kind: Kind, than: Kind): boolean {
+  return BREADTH[kind] < BREADTH[than];
+}
+
+/** Whether a kind admits a type's outermost form. `data` also asks something of its parts. */
+export function admitsHead(kind: Kind, head: Type['head']): boolean {
+  switch (head) {
+    case 'int':
+    case 'float':
+      return true;
+    case 'string':
+      return kind !== 'number';
+    case 'bool':
+      return kind !== 'number' && kind !== 'comparable';
+    case 'block':
+    case 'handle':
+      return kind === 'any';
+    default:
+      return kind === 'data' || kind === 'any';
+  }
+}
+
+export function excludesUnit(type: Type): boolean {
+  const found = follow(type);
+  return found.head === 'variable' ? !admitsHead(found.kind, 'unit') : found !== UNIT;
+}
+
+/** Deep enough for any type that a person writes, and shallow enough for the JavaScript stack. */
+export const MAX_DEPTH = 500;
+
+/** Ends a check whose types have grown past what it can follow. */
+export class TooComplex extends Error {}
+
+export function deeper(depth: number): number {
+  if (depth >= MAX_DEPTH) throw new TooComplex(`nests more than ${MAX_DEPTH} levels deep`);
+  return depth + 1;
+}

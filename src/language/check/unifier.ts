@@ -1,0 +1,266 @@
+// Makes two types equal, or says where they differ. It keeps ranks, kinds and the data-edge rule,
+// and collects the suspended matches that each step may have woken.
+
+import type { Poll } from '../diagnostic.ts';
+import type { Span } from '../source.ts';
+import type { Match } from './solver.ts';
+import {
+  type Arrow,
+  admitsHead,
+  deeper,
+  excludesUnit,
+  isNarrower,
+  isRow,
+  isWrapper,
+  type Kind,
+  OUTPUT,
+  originOf,
+  type Producer,
+  partsOf,
+  type Row,
+  resolve,
+  row,
+  type Type,
+  type Variable,
+  variable,
+  type Wrapper,
+} from './types.ts';
+
+/** The innermost disagreement. `within` is the nearest field or tag around it. */
+export type Clash = { within?: string } & (
+  | { kind: 'heads'; expected: Type; actual: Type; origin: Span | undefined }
+  | { kind: 'grades'; expected: Producer; actual: Producer }
+  | { kind: 'kind'; required: Kind; found: Type; origin: Span | undefined }
+  | { kind: 'label'; label: string; missingFrom: 'expected' | 'actual'; lacking: Row; having: Row }
+  | { kind: 'cycle' }
+);
+
+const WORK_BETWEEN_POLLS = 2048;
+
+export class Unifier {
+  /** Matches whose unknown has changed since they were suspended. */
+  readonly awake: Match[] = [];
+  /** The use being checked. Unknowns that it decides remember it. */
+  private at: Span | undefined;
+  /** Structures known or assumed to be equal, as a union-find. It ends cycles and keeps shared parts shared. */
+  private equal: Map<Type, Type> | undefined;
+  private knownData: Set<Type> | undefined;
+  private work = 0;
+
+  constructor(private readonly poll: Poll) {}
+
+  unify(expected: Type, actual: Type, at: Span | undefined): Clash | undefined {
+    this.at = at;
+    const clash = this.meet(expected, actual, 0);
+    if (clash !== undefined) this.equal = undefined;
+    return clash;
+  }
+
+  restrict(type: Type, kind: Kind, at: Span): Clash | undefined {
+    this.at = at;
+    return this.impose(kind, type, 0);
+  }
+
+  /** Hands every unknown in a type to the region of that rank, unless an older one owns it. */
+  lower(type: Type, rank: number, depth = 0): void {
+    const found = resolve(type);
+    if (found.rank <= rank) return;
+    found.rank = rank;
+    this.spend(1);
+    if (found.head === 'variable') this.wake(found);
+    else for (const part of partsOf(found)) this.lower(part, rank, deeper(depth));
+  }
+
+  spend(work: number): void {
+    this.work += work;
+    if (this.work < WORK_BETWEEN_POLLS) return;
+    this.work = 0;
+    this.poll();
+  }
+
+  private meet(expectedSlot: Type, actualSlot: Type, depth: number): Clash | undefined {
+    const expected = resolve(expectedSlot);
+    const actual = resolve(actualSlot);
+    if (expected === actual) return undefined;
+    if (expected.head === 'variable') return this.bind(expected, actual);
+    if (actual.head === 'variable') return this.bind(actual, expected);
+    if (expected.head !== actual.head) {
+      return { kind: 'heads', expected, actual, origin: originOf(actualSlot) ?? originOf(expectedSlot) };
+    }
+    this.spend(1);
+    const next = deeper(depth);
+    if (expected.head === 'producer') return this.meetProducers(expected, actual as Producer, next);
+    if (expected.head !== 'block' && this.assumeEqual(expected, actual)) return undefined;
+    if (isRow(expected)) return this.meetRows(expected, actual as Row, next);
+    if (isWrapper(expected)) return this.meet(expected.inner, (actual as Wrapper).inner, next);
+    const [wanted, given] = [expected as Arrow, actual as Arrow];
+    return this.meet(wanted.parameter, given.parameter, next) ?? this.meet(wanted.result, given.result, next);
+  }
+
+  /** Values go first, so that a failure never leaves the `output` grade on anything but Unit. */
+  private meetProducers(expected: Producer, actual: Producer, depth: number): Clash | undefined {
+    if (!isAtOdds(expected, actual) && !isAtOdds(actual, expected)) {
+      const clash = this.meet(expected.value, actual.value, depth);
+      if (clash !== undefined) return clash;
+      if (this.meet(expected.grade, actual.grade, depth) === undefined) return undefined;
+    }
+    return { kind: 'grades', expected, actual };
+  }
+
+  private meetRows(expected: Row, actual: Row, depth: number): Clash | undefined {
+    this.spend(expected.fields.size + actual.fields.size);
+    const clash = this.meetTails(expected, actual);
+    if (clash !== undefined) return clash;
+    for (const [label, field] of expected.fields) {
+      const other = actual.fields.get(label);
+      const inner = other && this.meet(field, other, depth);
+      if (inner !== undefined) return { within: label, ...inner };
+    }
+    return undefined;
+  }
+
+  /** Gives each row the labels that only the other has, and then a tail in common. */
+  private meetTails(expected: Row, actual: Row): Clash | undefined {
+    const onlyExpected = fieldsNotIn(expected, actual);
+    const onlyActual = fieldsNotIn(actual, expected);
+    const { rest: expectedRest, head } = expected;
+    const actualRest = actual.rest;
+    const sameTail = expectedRest === actualRest;
+    if (onlyActual && (sameTail || !expectedRest)) return lacks(expected, 'expected', actual, onlyActual);
+    if (onlyExpected && (sameTail || !actualRest)) return lacks(actual, 'actual', expected, onlyExpected);
+    if (sameTail) return undefined;
+    const rest = expectedRest && actualRest && variable('row', Math.min(expectedRest.rank, actualRest.rank));
+    return (
+      (expectedRest && this.bind(expectedRest, row(head, onlyActual ?? new Map(), rest))) ??
+      (actualRest && this.bind(actualRest, row(head, onlyExpected ?? new Map(), rest)))
+    );
+  }
+
+  /** Records that two structures are equal, and says whether that was known already. */
+  private assumeEqual(first: Type, second: Type): boolean {
+    this.equal ??= new Map();
+    const firstRoot = representative(this.equal, first);
+    const secondRoot = representative(this.equal, second);
+    if (firstRoot !== secondRoot) this.equal.set(secondRoot, firstRoot);
+    return firstRoot === secondRoot;
+  }
+
+  private bind(unknown: Variable, type: Type): Clash | undefined {
+    if (type.head === 'variable') return this.merge(unknown, type);
+    if (occursUnguarded(unknown, type, undefined, 0)) return { kind: 'cycle' };
+    const clash = this.impose(unknown.kind, type, 0);
+    if (clash?.kind === 'kind') return { ...clash, origin: unknown.origin };
+    this.lower(type, unknown.rank);
+    unknown.link = type;
+    unknown.origin = this.at;
+    this.wake(unknown);
+    return undefined;
+  }
+
+  /** The unknown with more matches waiting stays the root, so that few of them need to move. */
+  private merge(first: Variable, second: Variable): undefined {
+    const keepFirst = (first.waiting?.length ?? 0) >= (second.waiting?.length ?? 0);
+    const root = keepFirst ? first : second;
+    const other = keepFirst ? second : first;
+    if (isNarrower(other.kind, root.kind)) this.narrow(root, other.kind, other.origin ?? this.at);
+    else root.origin ??= root.kind === other.kind ? other.origin : this.at;
+    this.lower(root, other.rank);
+    other.link = root;
+    this.wake(other);
+    return undefined;
+  }
+
+  private narrow(unknown: Variable, kind: Kind, origin: Span | undefined): void {
+    unknown.kind = kind;
+    unknown.origin = origin;
+    this.wake(unknown);
+  }
+
+  private impose(kind: Kind, type: Type, depth: number): Clash | undefined {
+    if (kind === 'any') return undefined;
+    const found = resolve(type);
+    if (found.head === 'variable') {
+      if (isNarrower(kind, found.kind)) this.narrow(found, kind, this.at);
+      return undefined;
+    }
+    if (!admitsHead(kind, found.head)) return { kind: 'kind', required: kind, found, origin: originOf(type) };
+    if (!isRow(found) && !isWrapper(found)) return undefined;
+    this.knownData ??= new Set();
+    if (this.knownData.has(found)) return undefined;
+    this.knownData.add(found);
+    for (const part of partsOf(found)) {
+      this.spend(1);
+      const clash = this.impose(kind, part, deeper(depth));
+      if (clash === undefined) continue;
+      this.knownData.delete(found);
+      return clash;
+    }
+    return undefined;
+  }
+
+  private wake(unknown: Variable): void {
+    if (unknown.waiting === undefined) return;
+    for (const match of unknown.waiting) {
+      if (match.state !== 'waiting') continue;
+      match.state = 'awake';
+      this.awake.push(match);
+    }
+    unknown.waiting = undefined;
+  }
+}
+
+function isAtOdds(command: Producer, other: Producer): boolean {
+  return resolve(command.grade) === OUTPUT && excludesUnit(other.value);
+}
+
+function fieldsNotIn(having: Row, other: Row): Map<string, Type> | undefined {
+  let only: Map<string, Type> | undefined;
+  for (const [label, field] of having.fields) {
+    if (other.fields.has(label)) continue;
+    only ??= new Map();
+    only.set(label, field);
+  }
+  return only;
+}
+
+function lacks(
+  lacking: Row,
+  missingFrom: 'expected' | 'actual',
+  having: Row,
+  only: Map<string, Type>,
+): Clash {
+  return { kind: 'label', label: only.keys().next().value as string, missingFrom, lacking, having };
+}
+
+function representative(parents: Map<Type, Type>, type: Type): Type {
+  let root = type;
+  for (let parent = parents.get(root); parent !== undefined; parent = parents.get(root)) {
+    const grandparent = parents.get(parent);
+    if (grandparent !== undefined) parents.set(root, grandparent);
+    root = grandparent ?? parent;
+  }
+  return root;
+}
+
+/** Whether a type reaches an unknown without passing through data. Only arrows branch, so only they are noted. */
+function occursUnguarded(unknown: Variable, type: Type, seen: Set<Type> | undefined, depth: number): boolean {
+  const found = resolve(type);
+  if (found.rank < unknown.rank) return false;
+  switch (found.head) {
+    case 'block':
+    case 'handle':
+      return occursUnguarded(unknown, found.inner, seen, deeper(depth));
+    case 'producer':
+      return occursUnguarded(unknown, found.value, seen, deeper(depth));
+    case 'arrow': {
+      if (seen?.has(found)) return false;
+      const visited = (seen ?? new Set<Type>()).add(found);
+      return (
+        occursUnguarded(unknown, found.parameter, visited, deeper(depth)) ||
+        occursUnguarded(unknown, found.result, visited, deeper(depth))
+      );
+    }
+    default:
+      return found === unknown;
+  }
+}

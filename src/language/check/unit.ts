@@ -1,0 +1,119 @@
+// One unit being checked: a turn, a module or a hook. It holds the names in scope and what must wait for its close.
+
+import type { Bound, BuiltinExpr, Comp, Expr, Local, Use } from '../core.ts';
+import type { Poll } from '../diagnostic.ts';
+import type { Source, Span } from '../source.ts';
+import { CODES } from './codes.ts';
+import type { Gate } from './gates.ts';
+import { Problems } from './problems.ts';
+import { delaysResidual, type Scheme } from './scheme.ts';
+import { Solver } from './solver.ts';
+import { GENERIC, type Kind, RESIDUAL, resolve, type Type, type Variable, variable, WEAK } from './types.ts';
+
+export interface Environment {
+  session(name: string): Scheme;
+  builtin(name: string): { readonly scheme: Scheme; readonly boundary: boolean; readonly decoder: boolean };
+  /** The public exports of a module, which is already checked. */
+  module(use: Use): ReadonlyMap<string, Scheme>;
+  readonly poll: Poll;
+  readonly role: Role;
+}
+
+export type Role =
+  | { readonly kind: 'turn' }
+  /** Its public bindings must have decided shapes. */
+  | { readonly kind: 'module' }
+  /** Its value must be a block that is usable at one of the signatures. */
+  | { readonly kind: 'hook'; readonly description: string; readonly signatures: readonly Scheme[] };
+
+/** A stored binding whose shape an earlier unit left undecided. All of its uses here share one type. */
+export interface Import {
+  readonly type: Type;
+  readonly span: Span;
+  /** Each undecided part, with the kind that its data is already known to have. */
+  readonly residuals: readonly (readonly [Variable, Kind])[];
+}
+
+/** The type of whatever was refused. It fits anywhere, so one error does not cause others. */
+export const ANYTHING: Type = variable('value', GENERIC);
+
+export class Unit {
+  readonly problems: Problems;
+  readonly solver: Solver;
+  readonly locals = new Map<Local, Type>();
+  readonly boundaries: { readonly mention: BuiltinExpr; readonly result: Type }[] = [];
+  readonly guards: { readonly guard: Comp; readonly acquisition: Bound }[] = [];
+  readonly gates: Gate[] = [];
+  imports: Map<string, Import> | undefined;
+  /** How deep in the syntax tree the check is. */
+  depth = 0;
+
+  constructor(
+    readonly source: Source,
+    readonly environment: Environment,
+  ) {
+    this.problems = new Problems(source);
+    this.solver = new Solver(this.problems, environment.poll);
+  }
+
+  /** The type that a name was bound at, before it is instantiated. Other expressions have none. */
+  declared(expr: Expr): Type | undefined {
+    switch (expr.kind) {
+      case 'local':
+        return this.locals.get(expr.local);
+      case 'session':
+        return this.imports?.get(expr.name)?.type ?? this.import(expr.name, expr.span);
+      case 'builtin':
+        return this.environment.builtin(expr.name).scheme;
+      default:
+        return undefined;
+    }
+  }
+
+  /** What a boundary returns has one type for the whole unit, fixed by all of its uses together. */
+  builtin(mention: BuiltinExpr): Type {
+    const { scheme, boundary } = this.environment.builtin(mention.name);
+    const type = this.solver.instantiate(scheme);
+    if (!boundary) return type;
+    let result = type.head === 'block' ? type.inner : type;
+    while (result.head === 'arrow') result = result.result;
+    if (result.head === 'producer') result = result.value;
+    this.solver.lower(result, WEAK);
+    this.boundaries.push({ mention, result });
+    return type;
+  }
+
+  private import(name: string, span: Span): Type {
+    const scheme = this.environment.session(name);
+    if (scheme.rank !== RESIDUAL) return scheme;
+    const residuals: [Variable, Kind][] = [];
+    let type = ANYTHING;
+    if (delaysResidual(scheme)) {
+      this.problems.report({
+        code: CODES.delayedShape,
+        message: `\`${name}\` cannot be used in a later turn, because it yields data whose shape was never fully decided`,
+        span,
+        hints: [
+          'define it in the same turn as its uses, or have it return text and decode that where it is used',
+        ],
+      });
+    } else {
+      const { solver } = this;
+      const region = solver.enter();
+      type = solver.instantiate(scheme, (seeded) => residuals.push([seeded, seeded.kind]));
+      solver.leave(region);
+      solver.generalize(type);
+    }
+    this.imports ??= new Map();
+    this.imports.set(name, { type, span, residuals });
+    return type;
+  }
+}
+
+/** Stored data is admitted again only if this unit asks more of it than is already known. */
+export function needsReadmission({ residuals }: Import): boolean {
+  return residuals.some(([seeded, kind]) => {
+    const found = resolve(seeded);
+    return found.head !== 'variable' || found.kind !== kind || kind === 'comparable';
+  });
+}
