@@ -23,7 +23,7 @@ import {
   QUOTE,
 } from './ascii.ts';
 import { JsonFault, unexpected } from './json-fault.ts';
-import { END, isDigit, JsonScanner } from './json-scanner.ts';
+import { END, isDigit, JsonScanner, Stretch } from './json-scanner.ts';
 import { Shape } from './json-shapes.ts';
 import { Layout } from './layout.ts';
 import { LineBatches } from './line-reader.ts';
@@ -32,9 +32,9 @@ export const MAX_NESTING = 127;
 const BYTES_BETWEEN_PAUSES = 32 * 1024;
 const MAX_KEYS_SORTED_AT_ONCE = 2048;
 const TRAILING_COMMA = 'JSON allows no comma after the last item';
-const TRUE = new Uint8Array(Buffer.from('true'));
-const FALSE = new Uint8Array(Buffer.from('false'));
-const NULL = new Uint8Array(Buffer.from('null'));
+const TRUE = Stretch.of('true');
+const FALSE = Stretch.of('false');
+const NULL = Stretch.of('null');
 
 /** The one value in `bytes`, which are UTF-8. */
 export function* readJson(reader: string, bytes: Buffer): Steps<Value> {
@@ -152,8 +152,10 @@ class Builder {
     const level = levels[this.depth] as Level;
     level.start = this.count;
     level.isObject = isObject;
-    if (isObject) level.shape = outer.likelyInner = readKey(scanner, this.noKeys, outer.likelyInner);
-    else level.shape = outer;
+    const likely = outer.likelyInner;
+    if (!isObject) level.shape = outer;
+    else if (likely !== undefined && scanner.skip(likely.spelling)) level.shape = likely;
+    else level.shape = outer.likelyInner = readKey(scanner, this.noKeys, scanner.at);
     return undefined;
   }
 
@@ -161,10 +163,16 @@ class Builder {
   private afterItem(scanner: JsonScanner): Value | undefined {
     const level = this.levels[this.depth] as Level;
     const { isObject, shape, start } = level;
+    const likely = shape.likelyNext;
+    if (isObject && likely !== undefined && scanner.skip(likely.spelling)) {
+      level.shape = likely;
+      return undefined;
+    }
+    const itemEnd = scanner.at;
     const byte = scanner.peek();
     if (byte === COMMA) {
       scanner.at++;
-      if (isObject) level.shape = shape.likelyNext = readKey(scanner, shape, shape.likelyNext);
+      if (isObject) level.shape = shape.likelyNext = readKey(scanner, shape, itemEnd);
       return undefined;
     }
     if (byte !== (isObject ? CLOSE_BRACE : CLOSE_BRACKET)) {
@@ -192,15 +200,16 @@ class Builder {
 }
 
 /** Reads a key and its colon, and gives the shape that `before` becomes. */
-function readKey(scanner: JsonScanner, before: Shape, likely: Shape | undefined): Shape {
+function readKey(scanner: JsonScanner, before: Shape, spellingStart: number): Shape {
   const byte = scanner.peek();
   const { bytes, at } = scanner;
   if (byte !== QUOTE) {
     throw unexpected(bytes, at, 'a key in double quotes', byte === CLOSE_BRACE ? TRAILING_COMMA : undefined);
   }
-  const predicted = likely?.spelling !== undefined && scanner.skip(likely.spelling);
-  const shape = predicted ? likely : before.followedBy(scanner.string(), bytes, at, scanner.at);
+  const shape = before.followedBy(scanner.string());
   if (scanner.peek() !== COLON) throw unexpected(bytes, scanner.at, '`:`');
   scanner.at++;
+  scanner.peek();
+  scanner.remember(shape.spelling, spellingStart);
   return shape;
 }

@@ -28,9 +28,24 @@ const POWERS_OF_TEN = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e1
 const LONGEST_INT = '-9223372036854775808'.length;
 /** Stands for the byte past the last. */
 export const END = -1;
+const NO_SOURCE = new DataView(new ArrayBuffer(0));
+
+/** Some bytes that the scanner can be asked whether it is at. */
+export class Stretch {
+  constructor(
+    public source: DataView = NO_SOURCE,
+    public start = 0,
+    public length = 0,
+  ) {}
+
+  static of(text: string): Stretch {
+    return new Stretch(viewOf(Buffer.from(text)), 0, text.length);
+  }
+}
 
 export class JsonScanner {
   at = 0;
+  private readonly view: DataView;
   private readonly excerpts: Excerpts;
 
   constructor(
@@ -38,6 +53,7 @@ export class JsonScanner {
     /** In JSON Lines a line break is not white space. */
     private readonly spansLines: boolean,
   ) {
+    this.view = viewOf(bytes);
     this.excerpts = new Excerpts(bytes);
   }
 
@@ -58,14 +74,25 @@ export class JsonScanner {
     return END;
   }
 
-  /** Passes `spelling` if it comes next. */
-  skip(spelling: Uint8Array): boolean {
-    const { bytes, at } = this;
-    const { length } = spelling;
-    if (at + length > bytes.length) return false;
-    for (let i = 0; i < length; i++) if (bytes[at + i] !== spelling[i]) return false;
+  /** Passes the bytes of `stretch` if they come next. Fewer than four never do. */
+  skip({ source, start, length }: Stretch): boolean {
+    const { view, at } = this;
+    // Words are compared, the last overlapping the one before it.
+    const last = length - 4;
+    if (last < 0 || at + length > this.bytes.length) return false;
+    for (let i = 0; i < last; i += 4) {
+      if (view.getInt32(at + i, true) !== source.getInt32(start + i, true)) return false;
+    }
+    if (view.getInt32(at + last, true) !== source.getInt32(start + last, true)) return false;
     this.at = at + length;
     return true;
+  }
+
+  /** Makes `stretch` what has been read since `start`. */
+  remember(stretch: Stretch, start: number): void {
+    stretch.source = this.view;
+    stretch.start = start;
+    stretch.length = this.at - start;
   }
 
   string(): string {
@@ -163,6 +190,10 @@ export class JsonScanner {
     if (letter === 'u' && /^[0-9a-f]{4}$/i.test(this.excerpts.text(at + 2, at + 6, 0))) return at + 5;
     throw new JsonFault(at, 'this is not an escape that JSON has', 'write a backslash itself as `\\\\`');
   }
+}
+
+function viewOf(bytes: Buffer): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export function isDigit(byte: number): boolean {

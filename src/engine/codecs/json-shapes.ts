@@ -3,6 +3,7 @@
 
 import type { Dict } from '../values/dict.ts';
 import type { Value } from '../values/value.ts';
+import { Stretch } from './json-scanner.ts';
 import { interned, Layout } from './layout.ts';
 
 /** Objects whose keys are data would grow the tree without end, and gain nothing from it. */
@@ -14,6 +15,8 @@ export class Shape {
   likelyNext: Shape | undefined = undefined;
   /** The first key of the object last seen in this key's value. */
   likelyInner: Shape | undefined = undefined;
+  /** How the last key was last written, from the comma before it to the space after its colon. */
+  readonly spelling = new Stretch();
   readonly width: number;
   private followers: Map<string, Shape> | undefined = undefined;
   private layout: Layout | undefined = undefined;
@@ -21,26 +24,23 @@ export class Shape {
   private constructor(
     private readonly previous: Shape | undefined,
     private readonly key: string,
-    /** The key as it was written, with its quotes. A shape that is not remembered has none. */
-    readonly spelling: Uint8Array | undefined,
     private readonly tree: { size: number },
   ) {
     this.width = previous ? previous.width + 1 : 0;
   }
 
   static root(): Shape {
-    return new Shape(undefined, '', new Uint8Array(0), { size: 0 });
+    return new Shape(undefined, '', { size: 0 });
   }
 
-  /** This shape and then `key`, which is written at `from` to `to` of `bytes`. */
-  followedBy(key: string, bytes: Buffer, from: number, to: number): Shape {
+  followedBy(key: string): Shape {
     const known = this.followers?.get(key);
     if (known) return known;
     const { tree } = this;
     if (tree.size >= MAX_REMEMBERED || this.width >= MAX_REMEMBERED_WIDTH) {
-      return new Shape(this, key, undefined, tree);
+      return new Shape(this, key, tree);
     }
-    const shape = new Shape(this, interned(key), new Uint8Array(bytes.subarray(from, to)), tree);
+    const shape = new Shape(this, interned(key), tree);
     tree.size++;
     this.followers ??= new Map();
     this.followers.set(shape.key, shape);

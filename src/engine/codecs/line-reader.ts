@@ -9,9 +9,9 @@ import { SUSPEND } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import type { List } from '../values/list.ts';
 import { LF } from './ascii.ts';
-import { WINDOW_BYTES } from './excerpts.ts';
 import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
 
+const WINDOW_BYTES = 2048;
 const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** What becomes of a line that is not UTF-8. */
