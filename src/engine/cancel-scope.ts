@@ -1,5 +1,7 @@
 // Cancellation is a tree of scopes. A cause flows down, and only ever grows stronger.
 
+import type { Cause } from '../protocol/frames.ts';
+
 /** Weakest first, each with its status and message. */
 export const causes = {
   'reader-gone': { rank: 0, status: 141, message: 'its reader ended' },
@@ -8,9 +10,7 @@ export const causes = {
   'timed-out': { rank: 3, status: 124, message: 'timed out' },
   terminated: { rank: 4, status: 143, message: 'terminated' },
   aborted: { rank: 5, status: 131, message: 'aborted' },
-} as const;
-
-export type Cause = keyof typeof causes;
+} as const satisfies Record<Cause, unknown>;
 
 /** How long cleanup may go on after a stop lands. Every release in one unwinding shares it. */
 export const CLEANUP_GRACE_MS = 5000;

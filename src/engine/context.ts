@@ -2,25 +2,60 @@
 
 import type { CancelScope } from './cancel-scope.ts';
 import type { Environment } from './environment.ts';
+import type { Trail } from './forms/audit.ts';
 import type { Input } from './io/input.ts';
 import type { Sink } from './io/sink.ts';
-import { machine } from './machine/registers.ts';
+import { machine, type Step } from './machine/registers.ts';
+import type { Steps } from './machine/steps.ts';
+import type { HandlerFrame } from './processes/command.ts';
+import type { Foreground } from './processes/foreground.ts';
+import type { Launcher } from './processes/launcher.ts';
+import type { Session } from './session.ts';
+import type { Value } from './values/value.ts';
+import type { Gather } from './workers/gather.ts';
 
-/** Changed in place by `cd` and `set-env`. A pipeline stage or a worker gets a copy. */
+/** Changed in place by `cd` and `set-env`. A pipeline stage or a worker gets a copy, so its fields are immutable. */
 export interface ShellState {
   cwd: string;
   environment: Environment;
 }
 
 export interface Context {
-  readonly session: { readonly recursionLimit: number };
+  readonly session: Session;
   readonly shell: ShellState;
   readonly scope: CancelScope;
   readonly stdin: Input;
   readonly stdout: Sink;
   readonly stderr: Sink;
+  /** The program's arguments. */
+  readonly args: readonly string[];
+  /** Innermost first. */
+  readonly handlers: readonly HandlerFrame[];
+  /** Starts programs with the authority in force. A grant narrows that by putting another here. */
+  readonly launcher: Launcher;
+  /** Present in a Leased turn, outside its workers. */
+  readonly foreground: Foreground | undefined;
+  /** Where effects are recorded, while an audit is open. */
+  readonly trail: Trail | undefined;
+  /** Owns the workers spawned here. Without one, the session does. */
+  readonly gather: Gather | undefined;
+  /** How long a worker that the session owns may live. */
+  readonly detachedLimitMs: number | undefined;
+  readonly surface: (value: Value) => Step;
 }
 
 export function context(): Context {
   return machine.fiber.context;
+}
+
+/** Runs `body` under a changed context, and restores the former one however that ends. */
+export function* withContext(changes: Partial<Context>, body: () => Step): Steps<Value> {
+  const { fiber } = machine;
+  const outer = fiber.context;
+  fiber.context = { ...outer, ...changes };
+  try {
+    return yield body();
+  } finally {
+    fiber.context = outer;
+  }
 }

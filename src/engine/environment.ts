@@ -11,15 +11,28 @@ export const DIRECTORY_VARIABLES: readonly string[] = ['PWD', 'OLDPWD'];
 export class Environment {
   private constructor(private readonly variables: ReadonlyMap<string, EnvironmentEntry>) {}
 
-  static of(entries: Iterable<EnvironmentEntry>): Environment {
+  static of(entries: Iterable<string | Uint8Array>): Environment {
     const variables = new Map<string, EnvironmentEntry>();
-    for (const entry of entries) {
+    for (const given of entries) {
+      const entry = typeof given === 'string' ? given : Buffer.from(given);
       const text = entry.toString();
       const name = text.slice(0, text.indexOf('='));
       if (!DIRECTORY_VARIABLES.includes(name))
         variables.set(name, typeof entry === 'string' || isUtf8(entry) ? text : entry);
     }
     return new Environment(variables);
+  }
+
+  /** As a new shell finds it: one level deeper, and with what programs take for granted. */
+  withDefaults(): Environment {
+    const defaults = { PATH: '/usr/local/bin:/usr/bin:/bin', TERM: 'dumb', LANG: 'C.UTF-8' };
+    return this.with([
+      ...Object.entries(defaults).filter(([name]) => !this.variables.has(name)),
+      ['SHLVL', String((Number.parseInt(this.get('SHLVL') ?? '', 10) || 0) + 1)],
+      ['OS_NAME', process.platform],
+      ['OS_ARCH', process.arch === 'x64' ? 'x86_64' : 'aarch64'],
+      ['OS_FAMILY', 'unix'],
+    ]);
   }
 
   /** A value that is not text reaches children untouched, but ral cannot read it. */

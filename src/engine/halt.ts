@@ -2,13 +2,16 @@
 // the engine says nothing about a ral program and costs more than the rest of a failure.
 
 import type { Site } from '../language/site.ts';
+import { positionAt } from '../language/source.ts';
 import { describeSystemError, isSystemError } from '../os/libc.ts';
-import type { Cause } from './cancel-scope.ts';
+import type { Cause, ErrorRecord } from '../protocol/frames.ts';
 import { machine } from './machine/registers.ts';
 
 /** The only halt that `try` and `?` catch. */
 export class Failure {
   readonly site: Site = machine.site;
+  /** Set by `raise`: the program's own word on where this happened. */
+  claim: Pick<ErrorRecord, 'frame' | 'site'> | undefined;
   /** Advice for a person; a handler never sees it. */
   readonly hints: string[];
   /** Output that enclosing captures held and dropped as this passed. */
@@ -21,7 +24,16 @@ export class Failure {
   ) {
     this.hints = hint === undefined ? [] : [hint];
   }
+
+  /** What a handler receives. */
+  record(): ErrorRecord {
+    const { frame, site } = this.claim ?? { frame: this.site.frame, site: siteRecord(this.site) };
+    return { frame, message: this.message, status: this.status, site };
+  }
 }
+
+/** A command that never became a process. */
+export class LaunchFailure extends Failure {}
 
 export class Exit {
   constructor(readonly status: number) {}
@@ -43,4 +55,9 @@ export function orFail<T>(what: string, call: () => T): T {
     if (isSystemError(error)) fail(`${what}: ${describeSystemError(error)}`);
     throw error;
   }
+}
+
+export function siteRecord({ source, span }: Site): ErrorRecord['site'] {
+  const { line, column } = positionAt(source, span.start);
+  return { script: source.name, line, col: column };
 }

@@ -41,6 +41,7 @@ export function renderDiagnostic(diagnostic: Diagnostic, { color }: { color: boo
 /** The place, then the first and last lines of the span with their underlines. */
 function excerpt(source: Source, span: Span, style: Style, paint: Paint): string[] {
   const { text } = source;
+  if (text === '') return [` ${paint('frame', '-->')} ${visible(source.name)}`];
   // The end of a file is shown at the end of its last line, not on an empty line after it.
   const limit = text.endsWith('\n') ? text.length - 1 : text.length;
   const start = Math.min(span.start, limit);

@@ -6,4 +6,6 @@ export interface Site {
   readonly frame: string;
   readonly source: Source;
   readonly span: Span;
+  /** A failure here leaves later statements unrun. */
+  readonly hasLaterSteps?: boolean;
 }

@@ -10,9 +10,12 @@ const F_GETFL = 3;
 const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
 const MFD_CLOEXEC = 1;
+const FIONREAD = 0x541b;
 const POLLIN = 1;
 const POLLERR = 8;
 const POLLHUP = 16;
+/** Known without asking, so that a run with its input from /dev/null need not load the C library. */
+const NULL_DEVICE_NUMBER = 0x103;
 const MSG_DONTWAIT = 0x40;
 const MSG_NOSIGNAL = 0x4000;
 
@@ -23,6 +26,7 @@ const fcntl = libc<[number, number, number]>('int fcntl(int fd, int command, lon
 const poll = libc<[Int32Array, number, number]>('int poll(void *fds, unsigned long count, int timeout)');
 const send = libc<[number, Buffer, number, number]>('long send(int fd, void *data, size_t size, int flags)');
 const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned flags)');
+const ioctl = libc<[number, number, Int32Array]>('int ioctl(int fd, unsigned long request, void *argument)');
 const isatty = libc<[number]>('int isatty(int fd)');
 
 const pair = new Int32Array(2);
@@ -58,7 +62,8 @@ export function memoryFile(bytes: Uint8Array): number {
 }
 
 export function isTerminal(fd: number): boolean {
-  return fstatSync(fd).isCharacterDevice() && isatty(fd) === 1;
+  const stats = fstatSync(fd);
+  return stats.isCharacterDevice() && stats.rdev !== NULL_DEVICE_NUMBER && isatty(fd) === 1;
 }
 
 function pollNow(fd: number, events: number): number {
@@ -78,10 +83,16 @@ export function isHungUp(fd: number): boolean {
   return (pollNow(fd, 0) & (POLLERR | POLLHUP)) !== 0;
 }
 
+/** How much a pipe holds. */
+export function unreadBytes(fd: number): number {
+  checked(ioctl(fd, FIONREAD, pair));
+  return pair[0] as number;
+}
+
 /** One read, empty at the end of input. The bytes last only until the next read. */
-export function readBorrowed(fd: number): Buffer {
+export function readBorrowed(fd: number, most = CHUNK_BYTES): Buffer {
   const buffer = scratch();
-  return buffer.subarray(0, readSync(fd, buffer, 0, CHUNK_BYTES, null));
+  return buffer.subarray(0, readSync(fd, buffer, 0, Math.min(most, CHUNK_BYTES), null));
 }
 
 export interface Writer {

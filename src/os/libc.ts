@@ -21,8 +21,13 @@ export function libc<Args extends Argument[]>(prototype: string): CFunction<Args
 
 /** An error in the shape of Node's own, so that one `catch` serves both. */
 export function systemError(errno: number): NodeJS.ErrnoException {
-  const [code, message] = getSystemErrorMap().get(-errno) ?? ['UNKNOWN', `system error ${errno}`];
+  const [code, message] = getSystemErrorMap().get(-errno) ?? [errnoName(errno), `system error ${errno}`];
   return Object.assign(new Error(message), { code, errno: -errno });
+}
+
+/** For the few that libuv has no words for, such as ENOEXEC. */
+function errnoName(errno: number): string {
+  return Object.entries(koffi().os.errno).find(([, number]) => number === errno)?.[0] ?? 'UNKNOWN';
 }
 
 /** Passes a result through, or throws the error that a negative one stands for. */

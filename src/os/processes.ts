@@ -5,6 +5,7 @@ import { constants } from 'node:os';
 import { koffi, libc } from './libc.ts';
 
 const kill = libc<[number, number]>('int kill(int pid, int signal)');
+const getpgid = libc<[number]>('int getpgid(int pid)');
 
 export const signals = constants.signals;
 
@@ -90,4 +91,8 @@ export function carries(pid: number, entry: string): boolean {
 
 export function allProcesses(): number[] {
   return readdirSync('/proc').map(Number).filter(Number.isInteger);
+}
+
+export function groupMembers(group: number): ProcessInfo[] {
+  return allProcesses().flatMap((pid) => (getpgid(pid) === group ? (processInfo(pid) ?? []) : []));
 }

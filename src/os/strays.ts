@@ -5,23 +5,30 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { allProcesses, carries, type ProcessInfo, processTrees, sendSignal, signals } from './processes.ts';
 
 /** How long a process has between being asked to end and being killed. */
-export const TERMINATION_GRACE_MS = 500;
+export const TERMINATION_GRACE_MS = 1000;
 /** A process stuck in the kernel outlives SIGKILL, and is not waited for. */
-const GIVE_UP_MS = 2000;
+export const GIVE_UP_MS = 3000;
 
 export function markEntry(mark: string, role: 'owned' | 'detached'): string {
   return `RAL_SESSION_${mark}=${role}`;
 }
 
+function findStrays(mark: string, adopted: readonly number[]): ProcessInfo[] {
+  const marked = allProcesses().filter((pid) => carries(pid, markEntry(mark, 'owned')));
+  return processTrees([...adopted, ...marked], ({ pid }) => carries(pid, markEntry(mark, 'detached')));
+}
+
+/** For a process that is exiting, and so cannot wait. */
+export function killStrays(mark: string): void {
+  for (const { pid } of findStrays(mark, [])) sendSignal(pid, signals.SIGKILL);
+}
+
 /** Resolves with the processes that could not be ended. */
 export async function endStrays(mark: string, adopted: () => number[] = () => []): Promise<ProcessInfo[]> {
-  const owned = markEntry(mark, 'owned');
-  const detached = markEntry(mark, 'detached');
   const asked = new Set<number>();
   const start = performance.now();
   for (let pause = 1; ; pause = Math.min(pause * 2, 25)) {
-    const roots = [...adopted(), ...allProcesses().filter((pid) => carries(pid, owned))];
-    const strays = processTrees(roots, ({ pid }) => carries(pid, detached));
+    const strays = findStrays(mark, adopted());
     const waited = performance.now() - start;
     const reachable = strays.filter(({ pid }) => sendSignal(pid, 0) === 'sent');
     if (reachable.length === 0 || waited > GIVE_UP_MS) return strays;

@@ -4,12 +4,14 @@ import { isTerminal, nonBlockingWriter, type Writer } from '../../os/descriptors
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
 import { Failure, Stop } from '../halt.ts';
-import { flushGathered, Sink } from './sink.ts';
+import { Waiters } from '../machine/waiters.ts';
+import { flushGathered, type MakeHalt, Sink } from './sink.ts';
 
 export class DescriptorSink extends Sink {
   private writer: Writer | undefined;
   private terminal: boolean | undefined;
   private backlog: Buffer[] = [];
+  private readonly waiters = new Waiters();
   private stopWatching: (() => void) | undefined;
 
   /** The caller owns `fd`, and calls `release` before closing it. */
@@ -29,18 +31,26 @@ export class DescriptorSink extends Sink {
     return this.terminal;
   }
 
+  override get congested(): boolean {
+    return this.backlog.length > 0;
+  }
+
+  override whenClear(wake: () => void): () => void {
+    return this.waiters.add(wake);
+  }
+
   accept(bytes: Buffer): void {
     if (this.broken) return;
     const rest = this.congested ? bytes : this.write(bytes);
     if (rest.length === 0) return;
     this.backlog.push(Buffer.from(rest));
-    this.congested = true;
     this.stopWatching ??= watchDescriptor(this.fd, 'writable', () => this.writeBacklog());
   }
 
   /** Every write from now on halts, and so does one that is waiting. */
-  breakWith(halt: () => Failure | Stop): void {
+  breakWith(halt: MakeHalt): void {
     this.broken ??= halt;
+    this.lostBytes ||= this.congested;
     this.dropBacklog();
   }
 
@@ -56,7 +66,7 @@ export class DescriptorSink extends Sink {
     this.backlog = [];
     this.stopWatching?.();
     this.stopWatching = undefined;
-    this.clear();
+    this.waiters.wake();
   }
 
   private writeBacklog(): void {
@@ -85,6 +95,7 @@ export class DescriptorSink extends Sink {
       if (!isSystemError(error)) throw error;
       const readerLeft = isSystemError(error, 'EPIPE', 'ECONNRESET');
       const message = `cannot write to ${this.name}: ${describeSystemError(error)}`;
+      this.lostBytes = true;
       this.breakWith(() => (readerLeft ? new Stop('reader-gone') : new Failure(message)));
       return Buffer.alloc(0);
     }

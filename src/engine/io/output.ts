@@ -2,15 +2,18 @@
 
 import { CHUNK_BYTES } from '../../os/descriptors.ts';
 import { context } from '../context.ts';
+import { Stop } from '../halt.ts';
 import { until } from '../machine/fiber.ts';
 import { reserve } from '../machine/heap.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
+import type { Value } from '../values/value.ts';
+import type { DescriptorSink } from './descriptor-sink.ts';
 import { flushGathered, gather, type Sink } from './sink.ts';
 
 /** Writes, and waits if the reader is behind. Return the step or yield it; its value is `()`. */
 export function print(data: string | Buffer, sink: Sink = context().stdout): Step {
-  if (sink.broken) throw sink.broken();
+  haltIfBroken(sink);
   if (typeof data !== 'string' || data.length > CHUNK_BYTES || sink.congested)
     return runSteps(printInChunks(data, sink));
   gather(sink, data);
@@ -23,21 +26,44 @@ function* printInChunks(data: string | Buffer, sink: Sink): Steps {
   const bytes = typeof data === 'string' ? Buffer.from(data) : data;
   for (let offset = 0; offset < bytes.length; offset += CHUNK_BYTES) {
     const chunk = bytes.subarray(offset, offset + CHUNK_BYTES);
-    yield* settle(sink);
+    yield* drain(sink);
+    haltIfBroken(sink);
     sink.accept(chunk);
     if (spend(chunk.length >> 6)) yield SUSPEND;
   }
   return null;
 }
 
+function haltIfBroken(sink: Sink): void {
+  if (sink.broken === undefined) return;
+  sink.lostBytes = false;
+  throw sink.broken();
+}
+
+function* drain(sink: Sink): Steps<void> {
+  flushGathered();
+  if (!sink.congested) return;
+  yield* until(
+    () => !sink.congested,
+    (wake) => sink.whenClear(wake),
+  );
+}
+
 /** Waits until all that was written has left the engine, and halts if some of it could not. */
 export function* settle(sink: Sink): Steps<void> {
-  flushGathered();
-  if (sink.congested) {
-    yield* until(
-      () => !sink.congested,
-      (wake) => sink.whenClear(wake),
-    );
+  yield* drain(sink);
+  if (sink.lostBytes) haltIfBroken(sink);
+}
+
+/** Runs `body` and then settles the sinks. Output written before a failure is still delivered. */
+export function* settlingAfter(sinks: readonly DescriptorSink[], body: () => Step): Steps<Value> {
+  let value: Value;
+  try {
+    value = yield body();
+  } catch (halt) {
+    if (!(halt instanceof Stop)) for (const sink of sinks) yield* drain(sink);
+    throw halt;
   }
-  if (sink.broken) throw sink.broken();
+  for (const sink of sinks) yield* settle(sink);
+  return value;
 }

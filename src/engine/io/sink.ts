@@ -2,12 +2,13 @@
 
 import type { Failure, Stop } from '../halt.ts';
 
+export type MakeHalt = () => Failure | Stop;
+
 export abstract class Sink {
-  /** Writers wait until this clears. */
-  congested = false;
   /** Once set, the sink discards what it is given, and a writer halts with what this makes. */
-  broken: (() => Failure | Stop) | undefined;
-  private waiters: Set<() => void> | undefined;
+  broken: MakeHalt | undefined;
+  /** Some bytes were taken and then discarded, and no writer has halted for them yet. */
+  lostBytes = false;
 
   /** A descriptor that a child can write to by itself. Without one, the engine copies from a pipe. */
   get descriptor(): number | undefined {
@@ -18,19 +19,57 @@ export abstract class Sink {
     return false;
   }
 
-  /** `bytes` is only lent: a sink that keeps it must copy it. */
-  abstract accept(bytes: Buffer): void;
-
-  /** Calls `wake` when congestion ends, until the returned function is called. */
-  whenClear(wake: () => void): () => void {
-    this.waiters ??= new Set();
-    this.waiters.add(wake);
-    return () => this.waiters?.delete(wake);
+  /** Writers wait while this holds. */
+  get congested(): boolean {
+    return false;
   }
 
-  protected clear(): void {
-    this.congested = false;
-    for (const wake of this.waiters ?? []) wake();
+  /** Calls `wake` when congestion ends, until the returned function is called. */
+  whenClear(_wake: () => void): () => void {
+    return () => {};
+  }
+
+  /** `bytes` is only lent: a sink that keeps it must copy it. */
+  abstract accept(bytes: Buffer): void;
+}
+
+/** Passes bytes on to another sink, and is congested or broken when that is. */
+export abstract class ForwardingSink extends Sink {
+  constructor(private readonly target: Sink) {
+    super();
+  }
+
+  override get congested(): boolean {
+    return this.target.congested;
+  }
+
+  override whenClear(wake: () => void): () => void {
+    return this.target.whenClear(wake);
+  }
+
+  protected forward(bytes: Buffer): void {
+    this.target.accept(bytes);
+    this.broken = this.target.broken;
+  }
+}
+
+/** Keeps the first `limit` bytes, and counts them all. */
+export class MemorySink extends Sink {
+  total = 0;
+  private chunks: Buffer[] = [];
+
+  constructor(readonly limit: number) {
+    super();
+  }
+
+  accept(bytes: Buffer): void {
+    if (this.total < this.limit) this.chunks.push(Buffer.from(bytes.subarray(0, this.limit - this.total)));
+    this.total += bytes.length;
+  }
+
+  kept(): Buffer {
+    if (this.chunks.length !== 1) this.chunks = [Buffer.concat(this.chunks)];
+    return this.chunks[0] as Buffer;
   }
 }
 

@@ -11,21 +11,28 @@ import type { Steps } from './steps.ts';
 
 /** Calls between unwindings. That many frames of any kind fit in Node's stack. */
 const FUEL = 1000;
+/** The frames that every fiber has beneath the program's own. */
+const ENGINE_FRAMES = 3;
 const SLICE_MS = 0.5;
-/** The heap is first measured after this much work, so that a short run never loads the means. */
-const HEAP_CHECK_MS = 2;
+/** Work between two measurements of the heap. The first comes later, so that a short run never loads the means. */
+const HEAP_CHECK_MS = 1;
+const FIRST_HEAP_CHECK_MS = 20;
 
 export type Ending =
   { readonly kind: 'value'; readonly value: Value } | { readonly kind: 'halt'; readonly halt: unknown };
 
+const NO_VALUE: Ending = { kind: 'value', value: null };
+
 const runnable: Fiber[] = [];
 let scheduler: 'idle' | 'scheduled' | 'running' = 'idle';
-let workSinceHeapCheck = 0;
+let workUntilHeapCheck = FIRST_HEAP_CHECK_MS;
 
 export class Fiber {
   /** Innermost last. */
   private readonly stack: Frame[];
   private state: 'new' | 'ready' | 'parked' | 'woken' | 'ended' = 'new';
+  /** What the innermost frame is about to receive. */
+  private pending: Ending = NO_VALUE;
   private stopListening: (() => void) | undefined;
 
   /** Starts soon, never within this call. */
@@ -55,64 +62,62 @@ export class Fiber {
 
   /** Runs until the fiber parks or ends, or the slice is over. */
   run(sliceEnd: number): void {
-    const { stack } = this;
-    const { saved } = machine;
-    const { recursionLimit } = this.context.session;
     machine.fiber = this;
     machine.site = this.site;
     this.stopListening?.();
     // What parked decides for itself how to meet a cancel: a command first reaps its process.
-    let preempted = this.state !== 'woken';
+    let mayHalt = this.state !== 'woken';
     this.state = 'ready';
-    this.refuel(recursionLimit);
-    let value: Value = null;
-    let halted: { halt: unknown } | undefined;
-    for (;;) {
-      try {
-        if (preempted) {
-          preempted = false;
-          this.checkLimits(recursionLimit);
-        }
-        const frame = stack.pop();
-        if (frame === undefined) break;
-        if (halted && !frame.recover) continue;
-        const step: Step = halted ? frame.recover?.(halted.halt) : frame.resume(value);
-        halted = undefined;
-        if (step !== SUSPEND) {
-          value = step;
-          continue;
-        }
-      } catch (halt) {
-        halted = { halt };
-        continue;
-      }
-      while (saved.length > 0) stack.push(saved.pop() as Frame);
-      this.site = machine.site;
-      if (this.state !== 'ready') return;
-      if (performance.now() >= sliceEnd) return enqueue(this);
-      value = null;
-      preempted = true;
-      this.refuel(recursionLimit);
+    do {
+      this.runOnOneFuel(mayHalt);
+      mayHalt = true;
+    } while (this.state === 'ready' && this.stack.length > 0 && performance.now() < sliceEnd);
+    this.site = machine.site;
+    if (this.state !== 'ready') return;
+    if (this.stack.length > 0) {
+      enqueue(this);
+    } else {
+      this.state = 'ended';
+      flushGathered();
+      this.onEnd(this.pending);
     }
-    this.state = 'ended';
-    this.onEnd(halted ? { kind: 'halt', halt: halted.halt } : { kind: 'value', value });
   }
 
-  /** Near the recursion limit fuel runs out sooner, so that the stack is seen before it can pass the limit. */
-  private refuel(recursionLimit: number): void {
-    machine.fuel = Math.max(1, Math.min(FUEL, recursionLimit - this.stack.length));
+  private runOnOneFuel(mayHalt: boolean): void {
+    const { stack } = this;
+    const { saved } = machine;
+    const { recursionLimit } = this.context.session;
+    // Near the limit fuel runs out sooner, so that the stack is seen before it can grow past it.
+    machine.fuel = Math.max(1, Math.min(FUEL, recursionLimit + ENGINE_FRAMES - stack.length));
+    // A fiber that always parks before its fuel runs out would never be measured.
+    if (!mayHalt && workUntilHeapCheck <= 0) machine.fuel = 0;
+    for (let check = mayHalt; stack.length > 0; check = false) {
+      try {
+        if (check && this.pending.kind === 'value') this.checkLimits(recursionLimit);
+        const { pending } = this;
+        const frame = stack.pop() as Frame;
+        if (pending.kind === 'halt' && !frame.recover) continue;
+        const step = pending.kind === 'value' ? frame.resume(pending.value) : frame.recover?.(pending.halt);
+        this.pending = step === SUSPEND ? NO_VALUE : { kind: 'value', value: step };
+        while (saved.length > 0) stack.push(saved.pop() as Frame);
+        if (step === SUSPEND || --machine.fuel < 0) return;
+      } catch (halt) {
+        saved.length = 0;
+        this.pending = { kind: 'halt', halt };
+      }
+    }
   }
 
   private checkLimits(recursionLimit: number): void {
     poll();
-    if (this.stack.length > recursionLimit) {
+    if (this.stack.length > recursionLimit + ENGINE_FRAMES) {
       fail(
         `recursion is more than ${recursionLimit} calls deep`,
         'make the recursive call the last thing the block does, or raise `--recursion-limit`',
       );
     }
-    if (workSinceHeapCheck > HEAP_CHECK_MS) {
-      workSinceHeapCheck = 0;
+    if (workUntilHeapCheck <= 0) {
+      workUntilHeapCheck = HEAP_CHECK_MS;
       checkHeap();
     }
   }
@@ -137,7 +142,7 @@ function runSlice(): void {
     flushGathered();
     now = performance.now();
   }
-  workSinceHeapCheck += now - start;
+  workUntilHeapCheck -= now - start;
   if (runnable.length > 0) schedule();
   else scheduler = 'idle';
 }
@@ -148,16 +153,37 @@ export function poll(): void {
   if (cause !== undefined) throw new Stop(cause);
 }
 
-/** Waits for `done`, or a cancel. `subscribe` arranges a wake-up when that may have changed, and returns its undoing. */
-export function* until(done: () => boolean, subscribe: (wake: () => void) => () => void): Steps<void> {
+/** Arranges a wake-up for when something may have changed, and returns its undoing. */
+type Subscribe = (wake: () => void) => () => void;
+
+function* parkOn(subscribe: Subscribe): Steps<void> {
   const { fiber } = machine;
+  const unsubscribe = subscribe(fiber.wake);
+  try {
+    yield fiber.park();
+  } finally {
+    unsubscribe();
+  }
+}
+
+/** Waits for `done`, or halts on a cancel. */
+export function* until(done: () => boolean, subscribe: Subscribe): Steps<void> {
   while (!done()) {
     poll();
-    const unsubscribe = subscribe(fiber.wake);
-    try {
-      yield fiber.park();
-    } finally {
-      unsubscribe();
-    }
+    yield* parkOn(subscribe);
   }
+}
+
+/** Waits for `done` through any cancel, as cleanup must, but for no longer than `limitMs`. */
+export function* waitOut(done: () => boolean, subscribe: Subscribe, limitMs?: number): Steps<void> {
+  if (done()) return;
+  const { fiber } = machine;
+  let expired = false;
+  const expire = () => {
+    expired = true;
+    fiber.wake();
+  };
+  const timer = limitMs === undefined ? undefined : setTimeout(expire, limitMs);
+  while (!done() && !expired) yield* parkOn(subscribe);
+  clearTimeout(timer);
 }

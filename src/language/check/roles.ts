@@ -47,6 +47,7 @@ export function inferHook(
   if (problems.count > 0) return type;
 
   const snapshot = seal(type);
+  if (role.signatures.length === 0 && snapshot.head === 'block') return type;
   const fits = (signature: Scheme) =>
     !new Unifier(unit.environment.poll).unify(
       solver.instantiate(signature),
@@ -65,7 +66,7 @@ export function inferHook(
   const wanted = role.signatures.map((each) => `\`${showScheme(each)}\``).join(' or ');
   problems.report({
     code: CODES.hook,
-    message: `${role.description} must be a block of type ${wanted}, but this is ${new Wording(unit.source).noun(type)}`,
+    message: `${role.description} must be a block${wanted && ` of type ${wanted}`}, but this is ${new Wording(unit.source).noun(type)}`,
     span,
     hints: [
       snapshot.head === 'block' ? undefined : 'end the source with the block itself, as in `{ |event| … }`',

@@ -1,0 +1,66 @@
+// Builds dist/: the programs, the library for `import` and `require`, and its types.
+
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { type BuildOptions, build } from 'esbuild';
+
+const common: BuildOptions = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const commonJs: BuildOptions = { ...common, format: 'cjs', define: { 'import.meta.url': 'moduleUrl' } };
+const MODULE_URL = "var moduleUrl = require('node:url').pathToFileURL(__filename).href;";
+
+/** Between them, these touch what an ordinary run compiles, in both of the program's roles. */
+const WARM_UP = `
+  let greet = { |name| "hello $name" }
+  let words = map $greet [a, b]
+  let first = echo $words[0] | cat
+  if $[!{length $words} > 1] { echo $first > /dev/null } else { fail unreachable }
+`;
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...commonJs,
+    entryPoints: ['src/main.ts'],
+    outfile: 'dist/program.cjs',
+    // Without comments the bundle is ASCII, which V8 holds at one byte a character.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: 'linked',
+    supported: { 'dynamic-import': false },
+    banner: { js: `(function (require, __filename) { 'use strict'; ${MODULE_URL}` },
+    footer: { js: '})' },
+  }),
+  build({
+    ...commonJs,
+    entryPoints: ['src/launch.ts'],
+    outfile: 'dist/ral.cjs',
+    banner: { js: '#!/usr/bin/env node' },
+  }),
+  build({
+    ...commonJs,
+    entryPoints: ['src/index.ts'],
+    outfile: 'dist/index.cjs',
+    banner: { js: `'use strict'; ${MODULE_URL}` },
+  }),
+  build({ ...common, entryPoints: ['src/index.ts'], outdir: 'dist', format: 'esm', splitting: true }),
+]);
+chmodSync('dist/ral.cjs', 0o755);
+
+// A regular expression's source is the one place where the bundler leaves other characters as they are.
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+writeFileSync(
+  'dist/program.cjs',
+  readFileSync('dist/program.cjs', 'utf8').replace(/[\u0080-\uffff]/g, escaped),
+);
+
+writeFileSync('dist/program.cache', '');
+const recording = { PATH: process.env.PATH, RAL_RECORD_CODE_CACHE: '1' };
+for (const transport of ['identity', 'child']) {
+  execFileSync(process.execPath, ['dist/ral.cjs', '--transport', transport, '-c', WARM_UP], {
+    env: recording,
+    stdio: 'inherit',
+  });
+}
+
+if (!process.argv.includes('--no-types'))
+  execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });

@@ -1,0 +1,29 @@
+// Writes schemas/ from the frame declarations. With --check, fails if what is there differs.
+
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { type ConversionConfig, toJsonSchema } from '@valibot/to-json-schema';
+import { EngineFrame, Fragment, FrontEndFrame } from '../src/protocol/frames.ts';
+import { Bytes, LargeInt, Value } from '../src/protocol/values.ts';
+
+const config: ConversionConfig = {
+  target: 'draft-2020-12',
+  definitions: { Value },
+  // JSON Schema cannot say that two lists have one length, and JSON has no infinite numbers to rule out.
+  ignoreActions: ['check', 'finite'],
+  overrideSchema({ valibotSchema }) {
+    if (valibotSchema === Bytes)
+      return { type: 'string', contentEncoding: 'binary', description: 'MessagePack bin' };
+    return valibotSchema === LargeInt ? { type: 'integer', format: 'int64' } : undefined;
+  },
+};
+
+const schemas = { 'front-end-frame': FrontEndFrame, 'engine-frame': EngineFrame, fragment: Fragment };
+
+mkdirSync('schemas', { recursive: true });
+for (const [title, schema] of Object.entries(schemas)) {
+  const path = `schemas/${title}.json`;
+  const text = `${JSON.stringify({ title, ...toJsonSchema(schema, config) }, null, 2)}\n`;
+  if (!process.argv.includes('--check')) writeFileSync(path, text);
+  else if (readFileSync(path, 'utf8') !== text)
+    throw new Error(`${path} is out of date: run \`npm run schemas\``);
+}

@@ -1,0 +1,41 @@
+// Engine mode: one connection, one session, and then the process exits.
+
+import { fstatSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { serve } from './engine/serve.ts';
+import { claimAllChildren } from './os/reaper.ts';
+import { receiveDescriptors } from './os/sockets.ts';
+import type { EngineFrame } from './protocol/frames.ts';
+import { ENGINE_SOCKET } from './protocol/transports/engine-socket.ts';
+import { StreamLink } from './protocol/transports/stream.ts';
+
+/** How long the last frames may take to leave for a front-end that is not reading. */
+const FAREWELL_MS = 1000;
+
+export async function main(): Promise<number> {
+  if (!fstatSync(ENGINE_SOCKET).isSocket()) {
+    process.stderr.write(
+      `ral: --engine is for front-ends: it expects a connected socket on descriptor ${ENGINE_SOCKET}\n`,
+    );
+    return 2;
+  }
+  claimAllChildren();
+  // The keys belong to the front-end, which sends a cancel if it wants one. SIGUSR1 would open Node's inspector.
+  for (const signal of ['SIGINT', 'SIGQUIT', 'SIGUSR1']) process.on(signal, () => {});
+
+  const { bytes, descriptors } = receiveDescriptors(ENGINE_SOCKET);
+  const socket = new Socket({ fd: ENGINE_SOCKET, readable: true, writable: true, allowHalfOpen: true });
+  const link = new StreamLink<EngineFrame>(socket);
+  return new Promise((resolve, reject) => {
+    const close = () => {
+      if (!socket.writable) return resolve(0);
+      socket.on('finish', () => resolve(0)).on('close', () => resolve(0));
+      setTimeout(resolve, FAREWELL_MS, 0);
+      link.close();
+    };
+    const session = serve({ send: (frame) => link.send(frame), close }, descriptors);
+    for (const signal of ['SIGTERM', 'SIGHUP'])
+      process.on(signal, () => session.closed(`the engine received ${signal}`));
+    link.listen(session, [bytes]).then(() => session.closed('the front-end closed the connection'), reject);
+  });
+}

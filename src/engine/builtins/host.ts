@@ -1,0 +1,107 @@
+// Builtins that a front-end chooses, by the name of their set, when it attaches.
+
+import { nullDevice } from '../../os/descriptors.ts';
+import { isSystemError } from '../../os/libc.ts';
+import { context } from '../context.ts';
+import { recordingCommand } from '../forms/audit.ts';
+import { fail } from '../halt.ts';
+import { ForwardingSink, type Sink } from '../io/sink.ts';
+import { type Block, force } from '../machine/block.ts';
+import { poll } from '../machine/fiber.ts';
+import type { Steps } from '../machine/steps.ts';
+import { checkArguments, type Invocation } from '../processes/external.ts';
+import { explainLaunchError, findProgram } from '../processes/lookup.ts';
+import { Dict } from '../values/dict.ts';
+import type { List } from '../values/list.ts';
+import { startWorker } from '../workers/registry.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+/** A line longer than this is shown in parts, rather than held. */
+const LONGEST_LINE_BYTES = 2 ** 20;
+const NEWLINE = Buffer.from('\n');
+
+const watch: BuiltinDefinition = {
+  usage: 'watch label body',
+  type: 'String -> {Command[g] a} -> Handle (Command[g] a)',
+  help: 'Spawns a worker whose output appears as it is written, each line under the label.',
+  run: (label: string, body: Block) => {
+    const { durableOutput } = context().session;
+    const stdout = new LabellingSink(durableOutput, `[${label}] `);
+    const stderr = new LabellingSink(durableOutput, `[${label}:err] `);
+    const onEnd = () => {
+      stdout.endLine();
+      stderr.endLine();
+    };
+    return startWorker('watch', label, () => force(body), { streams: { stdout, stderr }, onEnd });
+  },
+};
+
+const detach: BuiltinDefinition = {
+  usage: 'detach description program arguments',
+  type: 'String -> String -> [String] -> [pid: Int, desc: String]',
+  help: 'Starts a program that outlives the session. It has no input, its output is discarded, and nothing waits for it.',
+  *steps(desc: string, name: string, list: List) {
+    if (desc === '' || /[\r\n]/.test(desc)) fail('detach: a description is one line of text, and not empty');
+    if (name === '') fail("detach: the program's name is empty");
+    const invocation = { name, args: list.toArray() as readonly string[] };
+    let pid = 0;
+    // biome-ignore lint/correctness/useYield: a detached program is not waited for
+    yield* recordingCommand(invocation, 'detached', function* (): Steps<null> {
+      pid = launchDetached(invocation);
+      return null;
+    });
+    return Dict.record({ pid, desc });
+  },
+};
+
+export const hostBuiltins: ReadonlyMap<string, readonly BuiltinDefinition[]> = new Map([
+  ['watch', [watch]],
+  ['detach', [detach]],
+]);
+
+function launchDetached(invocation: Invocation): number {
+  const { name, args } = invocation;
+  const { launcher, shell } = context();
+  poll();
+  checkArguments(invocation);
+  const path = findProgram(name, shell);
+  const descriptors = [nullDevice(), nullDevice(), nullDevice()];
+  try {
+    const child = launcher.launch(
+      { ...shell, path, argv: [name, ...args], descriptors, role: 'detached' },
+      () => {},
+    );
+    child.abandon();
+    return child.pid;
+  } catch (error) {
+    throw isSystemError(error) ? explainLaunchError(name, shell, error) : error;
+  }
+}
+
+/** Passes on whole lines only, so that those of several workers never mix. */
+class LabellingSink extends ForwardingSink {
+  private readonly label: Buffer;
+  private partial = Buffer.alloc(0);
+
+  constructor(target: Sink, label: string) {
+    super(target);
+    this.label = Buffer.from(label);
+  }
+
+  accept(bytes: Buffer): void {
+    const text = Buffer.concat([this.partial, bytes]);
+    const parts: Buffer[] = [];
+    let start = 0;
+    for (let end = text.indexOf(NEWLINE, this.partial.length); end >= 0; end = text.indexOf(NEWLINE, start)) {
+      parts.push(this.label, text.subarray(start, end + 1));
+      start = end + 1;
+    }
+    this.partial = text.subarray(start);
+    if (parts.length > 0) this.forward(Buffer.concat(parts));
+    if (this.partial.length > LONGEST_LINE_BYTES) this.endLine();
+  }
+
+  endLine(): void {
+    if (this.partial.length > 0) this.accept(NEWLINE);
+  }
+}

@@ -1,0 +1,126 @@
+// The standard names that read or change the session.
+
+import { isUtf8 } from 'node:buffer';
+import { lazyModule } from '../../os/lazy.ts';
+import { context } from '../context.ts';
+import { withoutLineEnd } from '../forms/capture.ts';
+import { checkVariableName, enterableDirectory, variableSetting } from '../forms/within.ts';
+import { fail } from '../halt.ts';
+import { DescriptorSink } from '../io/descriptor-sink.ts';
+import { Input } from '../io/input.ts';
+import { print, settlingAfter } from '../io/output.ts';
+import type { Steps } from '../machine/steps.ts';
+import { homeDirectory } from '../paths.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import type { Value } from '../values/value.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+const os = lazyModule<typeof import('node:os')>('node:os');
+
+export function userName(): string {
+  const { environment } = context().shell;
+  return (
+    environment.get('USER') || environment.get('USERNAME') || fail('there is no user name: USER is not set')
+  );
+}
+
+function changeVariable(name: string, value: string | undefined): null {
+  const { shell } = context();
+  shell.environment = shell.environment.with([[name, value]]);
+  return null;
+}
+
+function* ask(prompt: string): Steps {
+  const terminal = context().foreground?.terminal ?? fail('ask: this turn has no terminal');
+  const screen = new DescriptorSink(terminal, 'the terminal');
+  try {
+    yield* settlingAfter([screen], () => print(prompt, screen));
+  } finally {
+    screen.release();
+  }
+  const keyboard = new Input(terminal);
+  let line = Buffer.alloc(0);
+  while (!line.includes('\n'))
+    line = Buffer.concat([line, (yield* keyboard.read()) ?? fail('ask: the input ended')]);
+  return isUtf8(line) ? withoutLineEnd(line.toString()) : fail('ask: the answer is not UTF-8');
+}
+
+export const sessionBuiltins: readonly BuiltinDefinition[] = [
+  {
+    usage: 'cd path',
+    type: 'String -> Unit',
+    help: 'Changes the working directory. The change lasts beyond the block and the turn, unless `within [dir: …]` undoes it.',
+    run: (path: string) => {
+      context().shell.cwd = enterableDirectory('cd', path);
+      return null;
+    },
+  },
+  {
+    usage: 'set-env name value',
+    type: 'String -> a -> Unit where a: scalar',
+    help: 'Sets an environment variable for every later command. `within [env: …]` undoes it for its own keys.',
+    run: (name: string, value: Value) => changeVariable(...variableSetting('set-env', name, value)),
+  },
+  {
+    usage: 'unset-env name',
+    type: 'String -> Unit',
+    help: 'Removes an environment variable for every later command.',
+    run: (name: string) => {
+      checkVariableName('unset-env', name);
+      return changeVariable(name, undefined);
+    },
+  },
+  {
+    usage: 'env',
+    type: 'Returns a where a: data',
+    help: 'Gives the environment variables, as a record (`!{env}[HOME]`) or as a map. Every value is text.',
+    boundary: true,
+    run: () => Dict.from(context().shell.environment.texts()),
+  },
+  { usage: 'cwd', type: 'String', help: 'Gives the working directory.', run: () => context().shell.cwd },
+  {
+    usage: 'home',
+    type: 'String',
+    help: 'Gives the home directory, which `~` stands for.',
+    run: () => homeDirectory(context().shell.environment),
+  },
+  { usage: 'user', type: 'String', help: "Gives the user's name, from USER.", run: userName },
+  {
+    usage: 'args',
+    type: '[String]',
+    help: "Gives the script's arguments.",
+    run: () => List.of(context().args),
+  },
+  {
+    usage: 'nproc',
+    type: 'Int',
+    help: 'Gives the number of processors available.',
+    run: () => os().availableParallelism(),
+  },
+  {
+    usage: 'warn message',
+    type: 'String -> Unit',
+    help: 'Writes a line to standard error.',
+    run: (message: string) => print(`${message}\n`, context().stderr),
+  },
+  {
+    usage: 'ask prompt',
+    type: 'String -> String',
+    help: 'Reads a line from the terminal, whatever the redirects.',
+    steps: ask,
+  },
+  {
+    usage: 'surface value',
+    type: 'a -> Unit where a: data',
+    help: 'Sends a value to the host: at once in a turn, and from a worker when the worker ends.',
+    run: (value: Value) => context().surface(value),
+  },
+  {
+    usage: 'clear',
+    type: 'Command',
+    help: 'Clears the screen and its scrollback.',
+    run: () => print('\x1b[H\x1b[2J\x1b[3J'),
+  },
+  { usage: 'reset', type: 'Command', help: 'Resets the terminal.', run: () => print('\x1bc') },
+];

@@ -1,0 +1,185 @@
+// The standard names for workers.
+
+import { context } from '../context.ts';
+import { errorValue, haltOutcome } from '../forms/recovery.ts';
+import { Failure } from '../halt.ts';
+import { type Block, call1, force } from '../machine/block.ts';
+import { type Ending, until } from '../machine/fiber.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { Waiters } from '../machine/waiters.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { Float, type Int, optional, type Value, Variant } from '../values/value.ts';
+import { cancelAndDrain, gathering } from '../workers/gather.ts';
+import { startWorker } from '../workers/registry.ts';
+import { firstReady, observed, type Worker } from '../workers/worker.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+const workersIn = (list: List) => list.toArray() as readonly Worker[];
+const inGather = (steps: Steps) => gathering(() => runSteps(steps));
+
+export const workerBuiltins: readonly BuiltinDefinition[] = [
+  {
+    usage: 'await handle',
+    type: 'Handle (Command[g] a) -> Command[g] a',
+    help: 'Waits for a worker, writes its output, and ends as its block ended. A result can be claimed once.',
+    steps: (worker: Worker) => worker.await(),
+  },
+  {
+    usage: 'poll handle',
+    type:
+      'Handle (Command[g] a) -> <`running [stdout: Bytes, stderr: Bytes, elapsed: Float] | `stopping [elapsed: Float]' +
+      ' | `ready [stdout: Bytes, stderr: Bytes, elapsed: Float, outcome: <`ok a | `err Error>] | `consumed [elapsed: Float]>',
+    help: "Gives a worker's state and its output so far, without waiting or claiming.",
+    run: (worker: Worker) => {
+      const { state } = worker;
+      const fields: Record<string, Value> = { elapsed: new Float(worker.elapsedSeconds) };
+      if ('buffers' in state)
+        Object.assign(fields, { stdout: state.buffers.stdout.kept(), stderr: state.buffers.stderr.kept() });
+      if (state.kind === 'ready') fields.outcome = outcomeOf(state.ending);
+      return new Variant(state.kind, Dict.record(fields));
+    },
+  },
+  {
+    usage: 'is-done handle',
+    type: 'Handle (Command[g] a) -> Bool',
+    help: 'Tells whether a worker has ended.',
+    run: (worker: Worker) => worker.isDone,
+  },
+  {
+    usage: 'first-settled handles',
+    type: '[Handle (Command[g] a)] -> Int',
+    help: 'Waits until one of the workers is ready and gives its position, claiming nothing.',
+    steps: (handles: List) => firstReady('first-settled', workersIn(handles)),
+  },
+  {
+    usage: 'race handles',
+    type: '[Handle (Command[g] a)] -> Command[g] a',
+    help: 'Awaits the first of the workers to end, and cancels the others. A failure can win.',
+    steps: (handles: List) => race('race', workersIn(handles)),
+  },
+  {
+    usage: 'cancel handle',
+    type: 'Handle (Command[g] a) -> Unit',
+    help: 'Stops a worker and drops its result and output. It does not wait.',
+    run: (worker: Worker) => {
+      worker.cancel();
+      return null;
+    },
+  },
+  {
+    usage: 'workers',
+    type:
+      '[[id: Int, title: String, owner: <`session | `worker Int | `gather>, state: <`running | `stopping | `ready Ending>,' +
+      ' started: Int, elapsed: Float, settled: <`some Int | `none>]]',
+    help: 'Lists the workers that are running or whose results are unclaimed.',
+    run: () => List.of([...context().session.workers.live.values()].map(describeWorker)),
+  },
+  {
+    usage: 'par f items jobs',
+    type: '{a -> b} -> [a] -> Int -> [b]',
+    help:
+      'Maps f over the items with at most jobs workers at once. Results and output keep the order of the items, ' +
+      'and the first failure cancels the rest. A jobs of 0 or less sets no limit.',
+    prelude: true,
+    steps: (f: Block, items: List, jobs: Int) =>
+      inGather(parallelMap(f, items.toArray(), jobs > 0 ? Number(jobs) : items.length)),
+  },
+  {
+    usage: 'both first second',
+    type: '{Returns a} -> {Returns b} -> [fst: a, snd: b]',
+    help: 'Runs two blocks at once and gives both their values.',
+    prelude: true,
+    steps: (first: Block, second: Block) => inGather(both(first, second)),
+  },
+  {
+    usage: 'first-of blocks',
+    type: '[{Command[g] a}] -> Command[g] a',
+    help: 'Runs the blocks at once, ends as the first of them to end, and cancels the others.',
+    prelude: true,
+    steps: (blocks: List) => inGather(firstOf(blocks.toArray() as readonly Block[])),
+  },
+];
+
+function outcomeOf(ending: Ending): Variant {
+  if (ending.kind === 'value') return new Variant('ok', ending.value);
+  const halt = observed(ending.halt);
+  if (halt instanceof Failure) return new Variant('err', errorValue(halt.record()));
+  throw halt;
+}
+
+function describeWorker(worker: Worker): Dict {
+  const { id, title, owner, state, bornAt, endedAt } = worker;
+  const unixSeconds = (time: number) => Math.floor((performance.timeOrigin + time) / 1000);
+  return Dict.record({
+    id,
+    title,
+    owner:
+      owner?.workerId === undefined
+        ? new Variant(owner ? 'gather' : 'session')
+        : new Variant('worker', owner.workerId),
+    state: new Variant(state.kind, state.kind === 'ready' ? endingValue(state.ending) : null),
+    started: unixSeconds(bornAt),
+    elapsed: new Float(worker.elapsedSeconds),
+    settled: optional(endedAt === undefined ? undefined : unixSeconds(endedAt)),
+  });
+}
+
+function endingValue(ending: Ending): Variant {
+  return ending.kind === 'value' ? new Variant('ok') : haltOutcome(ending.halt);
+}
+
+function* race(operation: string, workers: readonly Worker[]): Steps {
+  const winner = workers[yield* firstReady(operation, workers)];
+  yield* cancelAndDrain(workers.filter((worker) => worker !== winner));
+  return yield* (winner as Worker).await(operation);
+}
+
+function* firstOf(blocks: readonly Block[]): Steps {
+  const workers = blocks.map((block) => startWorker('first-of', 'first-of', () => force(block)));
+  return yield* race('first-of', workers);
+}
+
+function* both(first: Block, second: Block): Steps {
+  const fst = startWorker('both', 'both.fst', () => force(first));
+  const snd = startWorker('both', 'both.snd', () => force(second));
+  return Dict.record({ fst: yield* fst.await(), snd: yield* snd.await() });
+}
+
+function endedAs({ state }: Worker): Ending['kind'] | undefined {
+  return state.kind === 'ready' ? state.ending.kind : undefined;
+}
+
+function* parallelMap(f: Block, items: readonly Value[], jobs: number): Steps {
+  const workers: Worker[] = [];
+  const results: Value[] = [];
+  const ended: Worker[] = [];
+  const endings = new Waiters();
+  let running = 0;
+  while (results.length < items.length) {
+    for (; running < jobs && workers.length < items.length; running++) {
+      const item = items[workers.length] as Value;
+      const onEnd = () => {
+        ended.push(worker);
+        endings.wake();
+      };
+      const worker = startWorker('par', `par #${workers.length}`, () => call1(f, item), { onEnd });
+      workers.push(worker);
+      if (spend(20)) yield SUSPEND;
+    }
+    yield* until(() => ended.length > 0, endings.add);
+    const settled = ended.splice(0);
+    running -= settled.length;
+    for (
+      let next = workers[results.length];
+      next && endedAs(next) === 'value';
+      next = workers[results.length]
+    ) {
+      results.push(yield* next.await('par'));
+    }
+    const failed = settled.find((worker) => endedAs(worker) === 'halt');
+    if (failed) return yield* failed.await('par');
+  }
+  return List.of(results);
+}

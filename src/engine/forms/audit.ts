@@ -1,0 +1,143 @@
+// The audit trail: what ran and how it settled, in the order that each fact became true.
+
+import { readFileSync, statSync } from 'node:fs';
+import { isSystemError } from '../../os/libc.ts';
+import { causes } from '../cancel-scope.ts';
+import { context, withContext } from '../context.ts';
+import { Failure, Stop, siteRecord } from '../halt.ts';
+import { ForwardingSink, MemorySink } from '../io/sink.ts';
+import type { Block } from '../machine/block.ts';
+import { machine } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { pathFor } from '../paths.ts';
+import type { Invocation } from '../processes/external.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { optional, type Value, Variant } from '../values/value.ts';
+import { caught, errorValue } from './recovery.ts';
+import type { WriteMode } from './redirect.ts';
+
+const KEPT_OUTPUT_BYTES = 2 ** 20;
+const KEPT_FILE_BYTES = 64 * 1024;
+
+export class Trail {
+  readonly observations: Value[] = [];
+
+  constructor(private readonly outer?: Trail) {}
+
+  add(observation: Value): void {
+    this.observations.push(observation);
+    this.outer?.add(observation);
+  }
+
+  report(outcome: Variant): Dict {
+    return Dict.record({ outcome, trail: List.of([...this.observations]) });
+  }
+}
+
+export function* audit(body: Block): Steps {
+  const trail = new Trail(context().trail);
+  const outcome = yield* withContext({ trail }, () => runSteps(outcomeOf(body)));
+  return trail.report(outcome as Variant);
+}
+
+function* outcomeOf(body: Block): Steps {
+  const result = yield* caught(body);
+  return result instanceof Failure
+    ? new Variant('err', errorValue(result.record()))
+    : new Variant('ok', result);
+}
+
+const nowInMicroseconds = () => Math.round((performance.timeOrigin + performance.now()) * 1000);
+
+type Settle = (kind: string, fields: Readonly<Record<string, Value>>) => void;
+
+/** Starts an observation here and now, if a trail is open. Call the result when the fact has settled. */
+export function observe(): Settle | undefined {
+  const { trail, shell } = context();
+  if (trail === undefined) return undefined;
+  const site = Dict.record(siteRecord(machine.site));
+  const principal = optional(shell.environment.get('USER'));
+  const start = nowInMicroseconds();
+  return (kind, fields) => {
+    const what = new Variant(kind, Dict.record(fields));
+    trail.add(Dict.record({ site, start, end: nowInMicroseconds(), principal, what }));
+  };
+}
+
+class TeeSink extends ForwardingSink {
+  readonly copy = new MemorySink(KEPT_OUTPUT_BYTES);
+
+  accept(bytes: Buffer): void {
+    this.copy.accept(bytes);
+    this.forward(bytes);
+  }
+}
+
+/** Runs a command with its output copied into the trail on its way. */
+export function* recordingCommand(
+  invocation: Invocation,
+  origin: 'external' | 'detached',
+  run: () => Steps<null>,
+): Steps<null> {
+  const settle = observe();
+  if (settle === undefined) return yield* run();
+  const outer = context();
+  const stdout = new TeeSink(outer.stdout);
+  const stderr = new TeeSink(outer.stderr);
+  let halt: unknown;
+  try {
+    yield* withContext({ stdout, stderr }, () => runSteps(run()));
+    return null;
+  } catch (thrown) {
+    halt = thrown;
+    throw halt;
+  } finally {
+    settle('command', {
+      argv: List.of([invocation.name, ...invocation.args]),
+      status: halt instanceof Failure ? halt.status : halt instanceof Stop ? causes[halt.cause].status : 0,
+      origin: new Variant(origin),
+      stdout: stdout.copy.kept(),
+      'stdout-total': stdout.copy.total,
+      stderr: stderr.copy.kept(),
+      'stderr-total': stderr.copy.total,
+      error: optional(halt instanceof Failure ? halt.message : undefined),
+    });
+  }
+}
+
+export function recordRead(written: string): void {
+  observe()?.('read', { path: pathFor('read', written) });
+}
+
+/** Call before opening the file, and call the result once it is closed. */
+export function recordingWrite(
+  path: string,
+  mode: WriteMode,
+): (outcome: 'committed' | 'aborted' | 'failed') => void {
+  const settle = observe();
+  if (settle === undefined) return () => {};
+  const before = fileImage(path);
+  return (outcome) => {
+    const landed = outcome === 'committed';
+    settle('write', {
+      path,
+      mode: new Variant(mode === 'replace' ? 'write' : mode),
+      outcome: new Variant(outcome),
+      'old-bytes': optional(landed ? before : undefined),
+      'new-bytes': optional(landed ? fileImage(path) : undefined),
+    });
+  };
+}
+
+/** A small regular file's whole contents. One that does not exist yet is empty. */
+function fileImage(path: string): Buffer | undefined {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats === undefined) return Buffer.alloc(0);
+    return stats.isFile() && stats.size <= KEPT_FILE_BYTES ? readFileSync(path) : undefined;
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,52 @@
+// A `let` of a command binds what the command writes.
+
+import { isUtf8 } from 'node:buffer';
+import { withContext } from '../context.ts';
+import { Failure, fail } from '../halt.ts';
+import { flushGathered, MemorySink } from '../io/sink.ts';
+import { type Block, force } from '../machine/block.ts';
+import type { Step } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+
+export const CAPTURE_LIMIT_BYTES = 16 * 2 ** 20;
+
+/** A prefix would be the wrong value, so too much output is a failure. */
+class CaptureSink extends MemorySink {
+  override accept(bytes: Buffer): void {
+    super.accept(bytes);
+    if (this.total <= this.limit) return;
+    this.lostBytes = true;
+    this.broken = overflow;
+  }
+}
+
+function overflow(): Failure {
+  return new Failure(
+    'the captured output is larger than 16 MiB',
+    'redirect it to a file, or pipe it into a reader such as `from-lines`',
+  );
+}
+
+export function* captureBytes(body: () => Step): Steps<Buffer> {
+  const stdout = new CaptureSink(CAPTURE_LIMIT_BYTES);
+  try {
+    yield* withContext({ stdout }, body);
+    flushGathered();
+  } catch (halt) {
+    flushGathered();
+    if (halt instanceof Failure) halt.discardedBytes += stdout.total;
+    throw halt;
+  }
+  if (stdout.broken) throw overflow();
+  return stdout.kept();
+}
+
+export function* capture(body: Block): Steps<string> {
+  const bytes = yield* captureBytes(() => force(body));
+  if (!isUtf8(bytes)) fail('the captured output is not UTF-8', 'keep it as bytes: `… | from-bytes`');
+  return withoutLineEnd(bytes.toString());
+}
+
+export function withoutLineEnd(text: string): string {
+  return text.endsWith('\n') ? text.slice(0, text.endsWith('\r\n') ? -2 : -1) : text;
+}

@@ -1,0 +1,124 @@
+// Redirects. Files open in the order stdin, stdout, stderr, and close however the body ends.
+
+import { closeSync } from 'node:fs';
+import { memoryFile } from '../../os/descriptors.ts';
+import { type Context, context, withContext } from '../context.ts';
+import { orFail } from '../halt.ts';
+import { DescriptorSink } from '../io/descriptor-sink.ts';
+import { Input } from '../io/input.ts';
+import { openForReading, openForWriting } from '../io/open.ts';
+import { settlingAfter } from '../io/output.ts';
+import { Replacement } from '../io/replacement.ts';
+import type { Sink } from '../io/sink.ts';
+import { type Block, force } from '../machine/block.ts';
+import { poll } from '../machine/fiber.ts';
+import { reserve } from '../machine/heap.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { pathFor } from '../paths.ts';
+import { toText } from '../values/text.ts';
+import type { Value } from '../values/value.ts';
+import { recordingWrite, recordRead } from './audit.ts';
+
+export type WriteMode = 'replace' | 'stream' | 'append';
+
+interface Target<Kind> {
+  readonly kind: Kind;
+  readonly operand: Value;
+}
+
+interface Redirects {
+  readonly stdin?: Target<'file' | 'text'>;
+  readonly stdout?: Target<WriteMode>;
+  readonly stderr?: Target<WriteMode> | Target<'merge'>;
+}
+
+/** These name the streams of the command, which are not those of the engine's process. */
+const STANDARD_STREAMS = new Map<string, 'stdin' | 'stdout' | 'stderr'>(
+  (['stdin', 'stdout', 'stderr'] as const).flatMap((stream, fd) =>
+    [`/dev/${stream}`, `/dev/fd/${fd}`, `/proc/self/fd/${fd}`].map((path) => [path, stream] as const),
+  ),
+);
+
+export function* redirect(redirects: Redirects, body: Block): Steps {
+  const outer = context();
+  const files = new OpenFiles(outer);
+  try {
+    const stdin = redirects.stdin ? yield* files.input(redirects.stdin) : outer.stdin;
+    const stdout = redirects.stdout ? yield* files.output(redirects.stdout, outer.stdout) : outer.stdout;
+    let { stderr } = outer;
+    if (redirects.stderr)
+      stderr = redirects.stderr.kind === 'merge' ? stdout : yield* files.output(redirects.stderr, stdout);
+    const value = yield* withContext({ stdin, stdout, stderr }, () =>
+      runSteps(settlingAfter(files.sinks, () => force(body))),
+    );
+    files.commit();
+    return value;
+  } finally {
+    files.close();
+  }
+}
+
+class OpenFiles {
+  readonly sinks: DescriptorSink[] = [];
+  private readonly sinksByPath = new Map<string, Sink>();
+  private readonly cleanups: (() => void)[] = [];
+  commit = (): void => {};
+
+  constructor(private readonly outer: Context) {}
+
+  *input({ kind, operand }: Target<'file' | 'text'>): Steps<Input> {
+    const text = toText(operand);
+    if (kind === 'file' && STANDARD_STREAMS.get(text) === 'stdin') return this.outer.stdin;
+    const fd = kind === 'file' ? yield* openForReading(text) : hereString(text);
+    this.cleanups.push(() => closeSync(fd));
+    if (kind === 'file') recordRead(text);
+    return new Input(fd);
+  }
+
+  *output({ kind, operand }: Target<WriteMode>, stdout: Sink): Steps<Sink> {
+    const written = toText(operand);
+    const path = pathFor('write', written);
+    const standard = STANDARD_STREAMS.get(path);
+    if (standard === 'stdout') return stdout;
+    if (standard === 'stderr') return this.outer.stderr;
+    // Opened twice, the streams would overwrite each other, or one would be renamed away.
+    const shared = this.sinksByPath.get(path);
+    if (shared) return shared;
+
+    const what = `cannot write \`${written}\``;
+    const record = recordingWrite(path, kind);
+    let outcome: Parameters<typeof record>[0] = 'failed';
+    this.cleanups.push(() => record(outcome));
+    const replacement = kind === 'replace' ? orFail(what, () => Replacement.begin(path)) : undefined;
+    const fd = replacement?.fd ?? (yield* openForWriting(written, kind === 'append' ? 'append' : 'stream'));
+    const sink = new DescriptorSink(fd, `\`${written}\``);
+    outcome = replacement ? 'aborted' : 'committed';
+    this.sinks.push(sink);
+    this.sinksByPath.set(path, sink);
+    this.cleanups.push(() => {
+      sink.release();
+      closeSync(fd);
+      replacement?.discard();
+    });
+    if (replacement) {
+      this.commit = () => {
+        poll();
+        // The body may have caught the failure of a write.
+        if (sink.broken) throw sink.broken();
+        outcome = 'failed';
+        orFail(what, () => replacement.commit());
+        outcome = 'committed';
+      };
+    }
+    return sink;
+  }
+
+  close(): void {
+    for (const cleanup of this.cleanups.reverse()) cleanup();
+  }
+}
+
+function hereString(text: string): number {
+  reserve(text.length * 3);
+  return orFail('cannot hold the here string', () => memoryFile(Buffer.from(text.replace(/^\r?\n/, ''))));
+}

@@ -1,0 +1,76 @@
+// `within` and `grant`, and the changes of directory and environment that `within` can undo.
+
+import { accessSync, constants, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { context, withContext } from '../context.ts';
+import { DIRECTORY_VARIABLES } from '../environment.ts';
+import { fail, orFail } from '../halt.ts';
+import { type Block, force } from '../machine/block.ts';
+import type { Step } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { pathFor } from '../paths.ts';
+import { Dict } from '../values/dict.ts';
+import { describe, toText } from '../values/text.ts';
+import { Float, type Value } from '../values/value.ts';
+
+interface WithinOptions {
+  readonly dir?: Value;
+  readonly env?: Value;
+  readonly handlers?: Dict;
+  readonly handler?: Block;
+}
+
+export function* within({ dir, env = Dict.empty, handlers, handler }: WithinOptions, body: Block): Steps {
+  const { shell, handlers: outer } = context();
+  const cwd = dir === undefined ? undefined : enterableDirectory('within', toText(dir));
+  if (!(env instanceof Dict)) fail(`within: \`env\` is ${describe(env)}, not a record or a map`);
+  const values = env.values();
+  const changes = env.keys().map((name, index) => variableSetting('within', name, values[index] as Value));
+  const frames =
+    handlers || handler ? [{ named: handlers ?? Dict.empty, catchAll: handler }, ...outer] : outer;
+  const before = { ...shell };
+  if (changes.length > 0) shell.environment = shell.environment.with(changes);
+  shell.cwd = cwd ?? shell.cwd;
+  try {
+    return yield* withContext({ handlers: frames }, () => force(body));
+  } finally {
+    if (cwd !== undefined) shell.cwd = before.cwd;
+    if (changes.length > 0) shell.environment = shell.environment.restoring(env.keys(), before.environment);
+  }
+}
+
+/** A restriction that cannot be enforced refuses its body rather than run it unconfined. */
+export function grant(options: Readonly<Record<string, Value>>, body: Block): Step {
+  const [field] = Object.keys(options);
+  if (field !== undefined)
+    fail(`grant: this version of ral cannot enforce \`${field}\`, so the body was not run`);
+  return force(body);
+}
+
+/** The logical path of a directory that can be the working one. `..` undoes the name before it, link or not. */
+export function enterableDirectory(operation: string, written: string): string {
+  if (written === '') fail(`${operation}: the path is empty`);
+  const path = resolve(pathFor('read', written));
+  const what = `${operation}: cannot enter \`${written}\``;
+  if (!orFail(what, () => statSync(path)).isDirectory()) fail(`${what}: not a directory`);
+  orFail(what, () => accessSync(path, constants.X_OK));
+  return path;
+}
+
+export function checkVariableName(operation: string, name: string): void {
+  if (name === '' || /[=\0]/.test(name))
+    fail(`${operation}: '${name}' cannot be the name of an environment variable`);
+  if (DIRECTORY_VARIABLES.includes(name)) {
+    fail(`${operation}: ${name} belongs to the shell`, 'change directory with `cd` or `within [dir: …]`');
+  }
+}
+
+export function variableSetting(operation: string, name: string, value: Value): [string, string] {
+  checkVariableName(operation, name);
+  if (typeof value === 'object' && !(value instanceof Float)) {
+    fail(`${operation}: ${name} is ${describe(value)}; a variable holds text, a number or a boolean`);
+  }
+  const text = toText(value);
+  if (text.includes('\0')) fail(`${operation}: the value of ${name} contains a NUL character`);
+  return [name, text];
+}

@@ -1,0 +1,189 @@
+// The hook table: blocks that the host calls by name. It is a namespace of its own, which no program can read.
+
+import { hookParameterShapes, parseSignature, type Scheme } from '../language/check/index.ts';
+import type { CompileRequest } from '../language/compile.ts';
+import { CompileError } from '../language/diagnostic.ts';
+import type { Source } from '../language/source.ts';
+import { nearest } from '../language/suggest.ts';
+import type { HookKind } from '../protocol/frames.ts';
+import { Agreements, admit } from './admission.ts';
+import { context } from './context.ts';
+import { captureBytes, withoutLineEnd } from './forms/capture.ts';
+import { guarded } from './forms/recovery.ts';
+import { Failure } from './halt.ts';
+import { print } from './io/output.ts';
+import { apply, type Block } from './machine/block.ts';
+import { machine, type Step } from './machine/registers.ts';
+import { runSteps, type Steps } from './machine/steps.ts';
+import { statusOf } from './turn/report.ts';
+import { Dict } from './values/dict.ts';
+import type { Value } from './values/value.ts';
+
+/** The conditions under which a kind of hook runs. They are the hook's to decide, not its caller's. */
+export interface HookPolicy {
+  /** It must be usable at one of these. */
+  readonly signatures: readonly string[];
+  readonly terminal?: 'denied' | 'leased';
+  readonly limitMs?: number;
+  /** When it returns nothing, what it wrote is its text. */
+  readonly capturesText?: true;
+}
+
+const OPTION = (type: string) => `<\`some ${type} | \`none>`;
+const EDITOR_STATE = 'history: [String], keymap: String, state: s';
+const COMPLETION = '[words: [String], current: Int, offset: Int]';
+
+const POLICIES: Record<HookKind, HookPolicy> = {
+  function: { signatures: [] },
+  prompt: { signatures: ['String', 'Unit'], terminal: 'denied', capturesText: true },
+  'prompt-transform': {
+    signatures: ['[base: String] -> String', '[base: String] -> Unit'],
+    terminal: 'denied',
+    capturesText: true,
+  },
+  startup: { signatures: ['a'], terminal: 'denied' },
+  'pre-exec': { signatures: ['[src: String] -> Unit'] },
+  'post-exec': { signatures: ['[src: String, status: Int] -> Unit'] },
+  chpwd: { signatures: ['[old: String, new: String] -> Unit'] },
+  'buffer-change': {
+    signatures: [
+      `[old_buf: String, line: String, pos: Int, ${EDITOR_STATE}] -> ` +
+        `[ghost: ${OPTION('String')}, highlights: [[start: Int, end: Int, style: String]], state: s] where s: data`,
+    ],
+    terminal: 'denied',
+    limitMs: 100,
+  },
+  keybinding: {
+    signatures: [
+      `[line: String, cursor: Int, ${EDITOR_STATE}] -> ` +
+        `[line: String, cursor: Int, accept: Bool, push: ${OPTION('[line: String, cursor: Int]')}, state: s] where s: data`,
+    ],
+    terminal: 'leased',
+  },
+  complete: {
+    signatures: [`${COMPLETION} -> [String]`, `${COMPLETION} -> [[replacement: String, display: String]]`],
+    terminal: 'denied',
+    limitMs: 500,
+  },
+};
+
+export function hookRole(kind: HookKind): CompileRequest['role'] {
+  return {
+    kind: 'hook',
+    description: `a ${kind} hook`,
+    signatures: POLICIES[kind].signatures.map(parseSignature),
+  };
+}
+
+interface Hook {
+  readonly kind: HookKind;
+  readonly block: Block;
+  readonly scheme: Scheme;
+  readonly source: Source;
+}
+
+/** Questions that the engine answers by itself. */
+const BUILT_IN_HOOKS = new Map<string, () => Step>([
+  ['ral:stray-output', () => context().session.strayLog.take()],
+]);
+
+export class Hooks {
+  private readonly table = new Map<string, Hook>();
+
+  define(name: string, hook: Hook): void {
+    this.table.set(name, hook);
+  }
+
+  remove(name: string): boolean {
+    return this.table.delete(name);
+  }
+
+  policy(name: string): HookPolicy {
+    return POLICIES[this.table.get(name)?.kind ?? 'function'];
+  }
+
+  /** Checks a call from the host, and throws CompileError if it cannot run. */
+  invocation(name: string, args: readonly Value[], call: Source): () => Step {
+    const refuse = (code: string, message: string, hints: string[] = []) =>
+      new CompileError([{ code, message, hints, source: call, span: { start: 0, end: 0 } }]);
+    const hook = this.table.get(name);
+    if (hook === undefined) {
+      const hints = nearest(name, this.table.keys()).map((other) => `did you mean \`${other}\`?`);
+      const builtIn = BUILT_IN_HOOKS.get(name);
+      if (builtIn) return builtIn;
+      throw refuse('T0093', `there is no hook named \`${name}\``, hints);
+    }
+    const shapes = hookParameterShapes(hook.scheme);
+    if (shapes.length !== args.length) {
+      throw refuse(
+        'T0094',
+        `the hook \`${name}\` takes ${shapes.length} argument${shapes.length === 1 ? '' : 's'}, not ${args.length}`,
+      );
+    }
+    const agreements = new Agreements();
+    for (const [index, shape] of shapes.entries()) {
+      const refusal = admit(args[index] as Value, shape, agreements);
+      if (refusal !== undefined)
+        throw refuse('T0095', `argument ${index + 1} of the hook \`${name}\`: ${refusal}`);
+    }
+    const run = () => {
+      machine.site = { frame: name, source: hook.source, span: { start: 0, end: 0 } };
+      return apply(hook.block, args);
+    };
+    return POLICIES[hook.kind].capturesText ? () => runSteps(valueOrText(run)) : run;
+  }
+
+  /** Runs a command that a person or model submitted, with the lifecycle hooks around it in the same frame. */
+  around(src: string, command: () => Step): Step {
+    if (this.table.size === 0) return command();
+    return runSteps(this.withLifecycle(src, command));
+  }
+
+  private *withLifecycle(src: string, command: () => Step): Steps {
+    const { shell } = context();
+    const old = shell.cwd;
+    let status = 0;
+    function* noteStatus(): Steps {
+      try {
+        return yield command();
+      } catch (halt) {
+        status = statusOf(halt);
+        throw halt;
+      }
+    }
+    const after = function* (this: Hooks): Steps {
+      if (shell.cwd !== old) yield* this.fire('chpwd', { old, new: shell.cwd });
+      return yield* this.fire('post-exec', { src, status });
+    };
+    yield* this.fire('pre-exec', { src });
+    return yield* guarded(
+      () => null,
+      () => runSteps(noteStatus()),
+      () => runSteps(after.call(this)),
+    );
+  }
+
+  /** A hook that fails is reported, and changes nothing for the others or for the command. */
+  private *fire(kind: HookKind, event: Readonly<Record<string, Value>>): Steps {
+    for (const [name, hook] of this.table) {
+      if (hook.kind !== kind) continue;
+      try {
+        yield apply(hook.block, [Dict.record(event)]);
+      } catch (halt) {
+        if (!(halt instanceof Failure)) throw halt;
+        yield print(`ral: the ${kind} hook '${name}' failed: ${halt.message}\n`, context().stderr);
+      }
+    }
+    return null;
+  }
+}
+
+function* valueOrText(run: () => Step): Steps {
+  let value: Value = null;
+  function* keepValue(): Steps {
+    value = yield run();
+    return null;
+  }
+  const written = yield* captureBytes(() => runSteps(keepValue()));
+  return value ?? withoutLineEnd(written.toString());
+}

@@ -1,0 +1,69 @@
+// The file behind `>`: written aside, and renamed over its target only when it is complete.
+
+import * as fs from 'node:fs';
+import { dirname } from 'node:path';
+import { isSystemError } from '../../os/libc.ts';
+import { nameFile, openUnnamedFile } from '../../os/unnamed-file.ts';
+
+export class Replacement {
+  private constructor(
+    readonly fd: number,
+    private readonly target: string,
+    private readonly temporary: string,
+    private named: boolean,
+  ) {}
+
+  /** Undefined when `path` is a device, a FIFO or the like, which can only be written in place. Throws system errors. */
+  static begin(path: string): Replacement | undefined {
+    const old = fs.statSync(path, { throwIfNoEntry: false });
+    if (path.endsWith('/') || (old && !old.isFile())) return undefined;
+    // The rename would otherwise replace a file that its owner has made read-only.
+    if (old) fs.accessSync(path, fs.constants.W_OK);
+    const target = finalTarget(path);
+    const directory = dirname(target);
+    const temporary = `${directory}/.ral-${Math.random().toString(36).slice(2)}.tmp`;
+    const mode = old ? 0o600 : 0o666;
+    let replacement: Replacement;
+    try {
+      replacement = new Replacement(openUnnamedFile(directory, mode), target, temporary, false);
+    } catch (error) {
+      if (!isSystemError(error, 'ENOTSUP')) throw error;
+      replacement = new Replacement(fs.openSync(temporary, 'wx', mode), target, temporary, true);
+    }
+    if (old) replacement.resemble(old);
+    return replacement;
+  }
+
+  commit(): void {
+    if (!this.named) nameFile(this.fd, this.temporary);
+    this.named = true;
+    fs.renameSync(this.temporary, this.target);
+    this.named = false;
+  }
+
+  /** Discards the new contents unless they were committed. The caller closes `fd`. */
+  discard(): void {
+    if (this.named) fs.rmSync(this.temporary, { force: true });
+  }
+
+  private resemble(old: fs.Stats): void {
+    // Only root may give a file away, and some file systems have neither owners nor modes.
+    for (const change of [
+      () => fs.fchownSync(this.fd, old.uid, old.gid),
+      () => fs.fchmodSync(this.fd, old.mode & 0o7777),
+    ]) {
+      try {
+        change();
+      } catch (error) {
+        if (!isSystemError(error)) throw error;
+      }
+    }
+  }
+}
+
+/** Follows links, also to a name that does not exist yet. The `stat` before it has ruled out a loop. */
+function finalTarget(path: string): string {
+  if (!fs.lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink()) return path;
+  const link = fs.readlinkSync(path);
+  return finalTarget(link.startsWith('/') ? link : `${dirname(path)}/${link}`);
+}

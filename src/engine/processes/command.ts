@@ -1,0 +1,72 @@
+// Commands that take an argument list: handlers, `echo`, and programs.
+
+import { context, withContext } from '../context.ts';
+import { recordingCommand } from '../forms/audit.ts';
+import { fail } from '../halt.ts';
+import { print } from '../io/output.ts';
+import { apply, type Block } from '../machine/block.ts';
+import { reserveText } from '../machine/heap.ts';
+import type { Step } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import type { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { describe, toText } from '../values/text.ts';
+import { Float, type Value, Variant } from '../values/value.ts';
+import { type Invocation, runExternal } from './external.ts';
+
+/** What one `within` installs. */
+export interface HandlerFrame {
+  readonly named: Dict;
+  readonly catchAll: Block | undefined;
+}
+
+export const BASE_COMMAND = 'echo';
+
+/** A bare name that no binding has claimed. */
+export function command(name: string, args: readonly Value[]): Step {
+  const { handlers } = context();
+  const isBase = name === BASE_COMMAND;
+  const texts = args.map((arg) => (isBase ? shellArgument(name, arg) : programArgument(name, arg)));
+  const named = handlers.find((frame) => frame.named.get(name) !== undefined);
+  if (named) return handle(named, named.named.get(name) as Block, [List.of(texts)]);
+  if (isBase) return echo(texts);
+  const general = handlers.find((frame) => frame.catchAll);
+  if (general?.catchAll) return handle(general, general.catchAll, [name, List.of(texts)]);
+  return runSteps(runProgram({ name, args: texts }));
+}
+
+/** `^name` or a path, which no handler sees. */
+export function program(name: string, args: readonly Value[]): Step {
+  return runSteps(runProgram({ name, args: args.map((arg) => programArgument(name, arg)) }));
+}
+
+export function runProgram(invocation: Invocation): Steps<null> {
+  return recordingCommand(invocation, 'external', () => runExternal(invocation));
+}
+
+/** The frame is absent while its handler runs, so the handler can pass the command on. */
+function handle(frame: HandlerFrame, handler: Block, args: readonly Value[]): Step {
+  const handlers = context().handlers.filter((other) => other !== frame);
+  return runSteps(withContext({ handlers }, () => apply(handler, args)));
+}
+
+function echo(texts: readonly string[]): Step {
+  if (texts.length === 1) return print(`${texts[0]}\n`);
+  reserveText(texts.reduce((length, text) => length + text.length + 1, 0));
+  return print(`${texts.join(' ')}\n`);
+}
+
+function shellArgument(name: string, arg: Value): string {
+  if (typeof arg === 'string') return arg;
+  if (arg === null)
+    fail(`${name}: \`()\` is nothing, so it cannot be an argument`, "for the text, write '()'");
+  return toText(arg);
+}
+
+function programArgument(name: string, arg: Value): string {
+  if (typeof arg !== 'object' || arg === null || arg instanceof Float || arg instanceof Variant)
+    return shellArgument(name, arg);
+  const hint =
+    arg instanceof List ? 'spread it with `...`' : 'turn it into text first, or send it through a pipe';
+  return fail(`${name}: ${describe(arg)} cannot be an argument`, hint);
+}

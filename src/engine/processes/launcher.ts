@@ -1,0 +1,109 @@
+// The one way that the engine starts, signals and hears of processes.
+
+import { lazy } from '../../os/lazy.ts';
+import {
+  groupMembers,
+  isStillRunning,
+  type ProcessInfo,
+  processInfo,
+  processTrees,
+  sendSignal,
+} from '../../os/processes.ts';
+import { abandonChild, type ProcessChange, watchChild } from '../../os/reaper.ts';
+import { type Placement, StringTable, spawnProcess } from '../../os/spawn.ts';
+import { markEntry } from '../../os/strays.ts';
+import type { Environment } from '../environment.ts';
+
+export interface LaunchRequest {
+  readonly path: string;
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  readonly environment: Environment;
+  /** They become 0, 1, 2 and so on. */
+  readonly descriptors: readonly number[];
+  /** `background` has no way to the terminal, and `detached` also outlives the session. */
+  readonly role: 'foreground' | 'background' | 'detached';
+}
+
+export interface Child {
+  readonly pid: number;
+  /** Signals the process and all that it has started. Returns how the process itself took it. */
+  signalAll(signal: number): ReturnType<typeof sendSignal>;
+  /** Whether anything that `signalAll` could reach is still running. */
+  anyRunning(): boolean;
+  /** Nobody waits for it any longer. */
+  abandon(): void;
+}
+
+export interface Launcher {
+  /** Throws a system error when the program cannot start. */
+  launch(request: LaunchRequest, onChange: (change: ProcessChange) => void): Child;
+}
+
+/** A process group is enough to keep a child from the terminal only when we have none to inherit. */
+const isolation = lazy(
+  (): Placement => (processInfo(process.pid)?.hasTerminal ? 'own-session' : 'own-group'),
+);
+
+/** Launches with the engine's own authority. */
+export class DirectLauncher implements Launcher {
+  private last: (Pick<LaunchRequest, 'environment' | 'cwd' | 'role'> & { table: StringTable }) | undefined;
+
+  /** With a mark, every process can be found again at the session's end. */
+  constructor(private readonly mark: string | undefined) {}
+
+  launch(request: LaunchRequest, onChange: (change: ProcessChange) => void): Child {
+    const { path, argv, cwd, descriptors, role } = request;
+    const placement = role === 'foreground' ? 'our-group' : role === 'detached' ? 'own-session' : isolation();
+    const environment = this.environmentTable(request);
+    const pid = watchChild(
+      () => spawnProcess({ path, argv, cwd, descriptors, environment, placement }),
+      onChange,
+    );
+    return new DirectChild(pid, placement !== 'our-group');
+  }
+
+  private environmentTable({ environment, cwd, role }: LaunchRequest): StringTable {
+    if (this.last?.environment !== environment || this.last.cwd !== cwd || this.last.role !== role) {
+      const mark =
+        this.mark === undefined ? [] : [markEntry(this.mark, role === 'detached' ? 'detached' : 'owned')];
+      this.last = {
+        environment,
+        cwd,
+        role,
+        table: new StringTable([...environment.entries(), `PWD=${cwd}`, ...mark]),
+      };
+    }
+    return this.last.table;
+  }
+}
+
+class DirectChild implements Child {
+  /** Remembered, because a descendant cannot be traced once its parent has gone. */
+  private family: ProcessInfo[] | undefined;
+
+  constructor(
+    readonly pid: number,
+    private readonly leadsGroup: boolean,
+  ) {}
+
+  signalAll(signal: number): ReturnType<typeof sendSignal> {
+    this.family = processTrees(this.family?.filter(isStillRunning).map(({ pid }) => pid) ?? [this.pid]);
+    const result = sendSignal(this.pid, 0);
+    if (this.leadsGroup) sendSignal(-this.pid, signal);
+    for (const { pid, group } of this.family)
+      if (!this.leadsGroup || group !== this.pid) sendSignal(pid, signal);
+    return result;
+  }
+
+  anyRunning(): boolean {
+    const reachable = (member: ProcessInfo) => sendSignal(member.pid, 0) === 'sent' && isStillRunning(member);
+    if (this.family?.some(reachable)) return true;
+    // An empty group is the usual case, and quick to see. One that holds only zombies takes a search.
+    return this.leadsGroup && sendSignal(-this.pid, 0) === 'sent' && groupMembers(this.pid).some(reachable);
+  }
+
+  abandon(): void {
+    abandonChild(this.pid);
+  }
+}

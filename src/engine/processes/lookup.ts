@@ -1,0 +1,88 @@
+// Finding a program, and saying why one could not start.
+
+import { accessSync, constants, statSync } from 'node:fs';
+import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import type { ShellState } from '../context.ts';
+import { LaunchFailure } from '../halt.ts';
+import { anchorPath } from '../paths.ts';
+
+const NOT_RUNNABLE = 126;
+const NOT_FOUND = 127;
+
+type Candidate = 'runnable' | 'missing' | { readonly refusal: string };
+
+function judge(path: string): Candidate {
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats === undefined) return 'missing';
+    if (stats.isDirectory()) return { refusal: 'it is a directory' };
+    if ((stats.mode & 0o111) === 0) return { refusal: 'it is not executable' };
+    accessSync(path, constants.X_OK);
+    return 'runnable';
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    return isSystemError(error, 'ENOTDIR', 'ENAMETOOLONG')
+      ? 'missing'
+      : { refusal: describeSystemError(error) };
+  }
+}
+
+/** The absolute path of a program given by its path, or by a bare name to look for on PATH. */
+export function findProgram(name: string, shell: ShellState): string {
+  if (name.includes('/')) {
+    const path = anchorPath(name, shell);
+    const verdict = judge(path);
+    if (verdict === 'runnable') return path;
+    const asText = `to use it as text, quote it: '${name}'`;
+    if (verdict === 'missing')
+      throw missingDirectory(name, shell) ?? new LaunchFailure(`${name}: no such file`, asText, NOT_FOUND);
+    throw new LaunchFailure(`${name}: cannot run: ${verdict.refusal}`, asText, NOT_RUNNABLE);
+  }
+  let refused: string | undefined;
+  for (const directory of name === '' ? [] : (shell.environment.get('PATH')?.split(':') ?? [])) {
+    const path = anchorPath(`${directory || '.'}/${name}`, shell);
+    const verdict = judge(path);
+    if (verdict === 'runnable') return path;
+    if (verdict !== 'missing' && verdict.refusal !== 'it is a directory')
+      refused ??= `cannot run ${path}: ${verdict.refusal}`;
+  }
+  if (refused !== undefined) throw new LaunchFailure(`${name}: ${refused}`, undefined, NOT_RUNNABLE);
+  const hint =
+    judge(anchorPath(`./${name}`, shell)) === 'runnable'
+      ? `to run the one here, write \`./${name}\``
+      : undefined;
+  throw new LaunchFailure(`${name}: command not found`, hint, NOT_FOUND);
+}
+
+export function explainLaunchError(
+  name: string,
+  shell: ShellState,
+  error: NodeJS.ErrnoException,
+): LaunchFailure {
+  const cannotRun = (reason: string, hint?: string) =>
+    new LaunchFailure(`${name}: cannot run: ${reason}`, hint, NOT_RUNNABLE);
+  switch (error.code) {
+    case 'ENOENT':
+    case 'ENOTDIR':
+      return (
+        missingDirectory(name, shell) ??
+        cannotRun(
+          'its interpreter or loader does not exist',
+          'check its `#!` line, and that its lines do not end in CRLF',
+        )
+      );
+    case 'ENOEXEC':
+      return cannotRun('it is neither a program for this machine nor a script with a `#!` line');
+    case 'EACCES':
+    case 'E2BIG':
+    case 'ETXTBSY':
+      return cannotRun(describeSystemError(error));
+    default:
+      return new LaunchFailure(`${name}: cannot start: ${describeSystemError(error)}`);
+  }
+}
+
+function missingDirectory(name: string, { cwd }: ShellState): LaunchFailure | undefined {
+  if (judge(`${cwd}/.`) !== 'missing') return undefined;
+  return new LaunchFailure(`${name}: the working directory ${cwd} no longer exists`, '`cd` to one that does');
+}

@@ -1,0 +1,77 @@
+// What generated code calls to build and read collections and text.
+
+import { nearest } from '../../language/suggest.ts';
+import { shown } from '../codecs/shown.ts';
+import { fail } from '../halt.ts';
+import { reserveText } from '../machine/heap.ts';
+import { spend } from '../machine/registers.ts';
+import { Dict } from '../values/dict.ts';
+import type { List } from '../values/list.ts';
+import { toText } from '../values/text.ts';
+import type { Value } from '../values/value.ts';
+
+const items = (count: number) => `${count} ${count === 1 ? 'item' : 'items'}`;
+
+export function interpolate(parts: readonly Value[]): string {
+  let text = '';
+  for (const part of parts) {
+    const piece = typeof part === 'string' ? part : toText(part);
+    // Joining is cheap, but whatever reads the result will need it in one piece.
+    reserveText(text.length + piece.length);
+    text += piece;
+  }
+  return text;
+}
+
+export function position(list: List, index: number): Value {
+  return index < list.length
+    ? list.at(index)
+    : fail(`there is no position ${index} in a list of ${items(list.length)}`);
+}
+
+export function lookup(map: Dict, key: string): Value {
+  const value = map.get(key);
+  if (value !== undefined) return value;
+  const [near] = map.size <= 1000 ? nearest(key, map.keys()) : [];
+  const hint =
+    near === undefined
+      ? 'to fall back on a default, write `get MAP KEY DEFAULT`'
+      : `did you mean ${shown(near)}?`;
+  return fail(`the map has no key ${shown(key)}`, hint);
+}
+
+export function matchList(list: List, count: number, hasRest: boolean): void {
+  if (hasRest ? list.length >= count : list.length === count) return;
+  fail(`the pattern needs ${hasRest ? 'at least ' : ''}${items(count)}, and the list has ${list.length}`);
+}
+
+export function updateRecord(base: Dict, labels: readonly string[], values: readonly Value[]): Dict {
+  return labels.reduce((record, label, index) => record.set(label, values[index] as Value), base);
+}
+
+/** `parts` is keys and values in turn, with `()` as the key of a spread. Written entries win, then earlier spreads. */
+export function mapOf(parts: readonly Value[]): Dict {
+  let map = Dict.empty;
+  for (let at = 0; at < parts.length; at += 2)
+    if (parts[at] === null) map = merge(map, parts[at + 1] as Dict);
+  const written = parts.length > 2 ? new Set<string>() : undefined;
+  for (let at = 0; at < parts.length; at += 2) {
+    const key = parts[at] as string | null;
+    if (key === null) continue;
+    if (written?.has(key)) fail(`the key ${shown(key)} is written twice in one map`);
+    written?.add(key);
+    map = map.set(key, parts[at + 1] as Value);
+  }
+  return map;
+}
+
+/** Costs as much as the smaller of the two. */
+function merge(winner: Dict, loser: Dict): Dict {
+  const [small, large] = winner.size < loser.size ? [winner, loser] : [loser, winner];
+  if (small.size === 0) return large;
+  const values = small.values();
+  spend(small.size);
+  return small.keys().reduce((map, key, index) => {
+    return small === winner || map.get(key) === undefined ? map.set(key, values[index] as Value) : map;
+  }, large);
+}

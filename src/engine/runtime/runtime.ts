@@ -1,0 +1,149 @@
+// Everything that generated code can name, and how a compiled unit is brought to life.
+
+import type { Shape } from '../../language/check/index.ts';
+import { type RuntimeName, UNIT_PARAMETERS } from '../../language/codegen/unit-builder.ts';
+import { isExported, type Unit } from '../../language/compile.ts';
+import { lazy } from '../../os/lazy.ts';
+import { Agreements, admit } from '../admission.ts';
+import { builtinNamed } from '../builtins/registry.ts';
+import { userName } from '../builtins/session.ts';
+import { context } from '../context.ts';
+import { audit } from '../forms/audit.ts';
+import { capture } from '../forms/capture.ts';
+import { attempt, fallback, guard } from '../forms/recovery.ts';
+import { redirect } from '../forms/redirect.ts';
+import { grant, within } from '../forms/within.ts';
+import { fail } from '../halt.ts';
+import { apply, Block, type Code, force } from '../machine/block.ts';
+import { type Frame, machine, type Step, save } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { homeDirectory } from '../paths.ts';
+import { command, program } from '../processes/command.ts';
+import { pipeline } from '../processes/pipeline.ts';
+import { RecentCache } from '../recent-cache.ts';
+import { add, divide, multiply, negate, remainder, subtract } from '../values/arithmetic.ts';
+import { compare, equal } from '../values/compare.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { Float, type Value, Variant } from '../values/value.ts';
+import { gathering } from '../workers/gather.ts';
+import { startWorker } from '../workers/registry.ts';
+import { interpolate, lookup, mapOf, matchList, position, updateRecord } from './collections.ts';
+
+/** What ties one run of a unit to the bindings around it. */
+export interface UnitLink {
+  read(name: string): Value;
+  /** The top-level binding `unit.definitions[index]` has landed. */
+  define(index: number, value: Value): void;
+  readonly agreements: Agreements;
+}
+
+/** A generated function's place and variables. Its prologue reads these fields. */
+class CodeFrame implements Frame {
+  result: Value = null;
+
+  constructor(
+    private readonly code: Code,
+    readonly at: number,
+    readonly variables: readonly Value[],
+  ) {}
+
+  resume(result: Value): Step {
+    this.result = result;
+    return this.code(this);
+  }
+}
+
+function ambient(name: 'CWD' | 'STATUS' | 'USER' | 'HOME'): Value {
+  const { shell, session } = context();
+  if (name === 'HOME') return homeDirectory(shell.environment);
+  return name === 'CWD' ? shell.cwd : name === 'STATUS' ? session.lastStatus : userName();
+}
+
+/** A builtin whose result is held to the use that this mention makes of it. */
+function boundary(name: string, shape: Shape, { agreements }: UnitLink): Block {
+  const { call, arity } = builtinNamed(name);
+  function* admitted(args: Value[]): Steps {
+    const value = yield call(...args);
+    const refusal = admit(value, shape, agreements);
+    return refusal === undefined ? value : fail(`${name}: ${refusal}`);
+  }
+  return new Block((_, ...args) => runSteps(admitted(args)), arity, { kind: 'builtin', name });
+}
+
+function* use(module: Unit): Steps {
+  const exports: [string, Value][] = [];
+  const define = (index: number, value: Value) => {
+    const name = module.definitions[index]?.name as string;
+    if (isExported(name)) exports.push([name, value]);
+  };
+  // A module sees no bindings but its own.
+  yield runUnit(module, { read: () => null, define, agreements: new Agreements() });
+  return Dict.from(exports);
+}
+
+function stepping<Args extends unknown[]>(steps: (...args: Args) => Steps): (...args: Args) => Step {
+  return (...args) => runSteps(steps(...args));
+}
+
+const runtime = lazy(
+  (): Record<RuntimeName, unknown> => ({
+    machine,
+    suspend: (code: Code, at: number, variables: Value[]) => save(new CodeFrame(code, at, variables)),
+    Block,
+    Float,
+    Variant,
+    apply,
+    builtin: builtinNamed,
+    boundary,
+    ambient,
+    interpolate,
+    listOf: List.of,
+    recordOf: Dict.fromSorted,
+    updateRecord,
+    mapOf,
+    position,
+    lookup,
+    matchList,
+    add,
+    subtract,
+    multiply,
+    divide,
+    remainder,
+    negate,
+    equal,
+    compare,
+    command,
+    program,
+    capture: stepping(capture),
+    pipeline: stepping(pipeline),
+    redirect: stepping(redirect),
+    attempt: stepping(attempt),
+    fallback: stepping(fallback),
+    guard: stepping(guard),
+    within: stepping(within),
+    grant,
+    audit: stepping(audit),
+    spawn: (title: string | undefined, body: Block) => startWorker('spawn', title, () => force(body)),
+    gather: (body: Block) => runSteps(gathering(() => force(body))),
+    use: stepping(use),
+  }),
+);
+
+type Instantiate = (
+  names: Record<RuntimeName, unknown>,
+  constants: readonly unknown[],
+  link: UnitLink,
+) => Code;
+
+/** Turns that differ only in their text and places have the same JavaScript. */
+const compiledJavaScript = new RecentCache<Instantiate>();
+
+export function runUnit({ javascript, constants }: Unit, link: UnitLink): Step {
+  let instantiate = compiledJavaScript.get(javascript);
+  if (instantiate === undefined) {
+    instantiate = new Function(...UNIT_PARAMETERS, javascript) as Instantiate;
+    compiledJavaScript.set(javascript, instantiate);
+  }
+  return instantiate(runtime(), constants, link)(null);
+}

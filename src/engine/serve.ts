@@ -1,0 +1,99 @@
+// The engine's end of a connection: which frames are legal when, and what each one does.
+
+import { statSync } from 'node:fs';
+import { describeSystemError, isSystemError } from '../os/libc.ts';
+import { type Engine, validateFrontEndFrame } from '../protocol/connection.ts';
+import type { Attach, Cause, Control, Dispatch, FrontEndFrame } from '../protocol/frames.ts';
+import { PROTOCOL_VERSION } from '../protocol/limits.ts';
+import { hostBuiltins } from './builtins/host.ts';
+import { Session } from './session.ts';
+
+/** A cancel may come before its dispatch: on purpose, or by overtaking a large one. */
+const MAX_EARLY_CANCELS = 1024;
+
+export const serve: Engine = (link, descriptors) => {
+  let session: Session | undefined;
+  let ending = false;
+  let lastId = -1;
+  const earlyCancels = new Map<number, Cause>();
+
+  async function end(): Promise<void> {
+    if (ending) return;
+    ending = true;
+    link.send({ type: 'detached', survivors: (await session?.close()) ?? [] });
+    link.close();
+  }
+
+  function refuse(reason: string): void {
+    if (!ending) link.send({ type: 'refused', reason });
+    void end();
+  }
+
+  function attach(frame: Attach): void {
+    const refusal = session ? 'the session is already attached' : attachRefusal(frame, descriptors);
+    if (refusal !== undefined) return refuse(refusal);
+    session = new Session(frame, descriptors, link);
+    link.send({ type: 'attached', version: PROTOCOL_VERSION, pid: process.pid });
+  }
+
+  function dispatch(attached: Session, frame: Dispatch): void {
+    const { id } = frame;
+    if (id <= lastId) return refuse(`dispatch ${id} does not come after dispatch ${lastId}`);
+    lastId = id;
+    attached.dispatch(frame);
+    const cause = earlyCancels.get(id);
+    if (cause !== undefined) attached.cancel(id, cause);
+    earlyCancels.delete(id);
+  }
+
+  function control(attached: Session, frame: Control): void {
+    switch (frame.kind) {
+      case 'cancel':
+        if (frame.id <= lastId) attached.cancel(frame.id, frame.cause, frame.fromKeyboard);
+        else if (earlyCancels.size < MAX_EARLY_CANCELS) earlyCancels.set(frame.id, frame.cause);
+        return;
+      case 'cancel-worker':
+        return attached.workers.live.get(frame.worker)?.scope.cancel('cancelled');
+      case 'credit':
+        return attached.window.grant(frame.bytes);
+      case 'ping':
+        return attached.emit({ kind: 'pong', token: frame.token });
+    }
+  }
+
+  function handle(frame: FrontEndFrame): void {
+    if (frame.type === 'attach') attach(frame);
+    else if (frame.type === 'detach') void end();
+    else if (session === undefined) refuse(`a ${frame.type} frame came before the attach`);
+    else if (frame.type === 'dispatch') dispatch(session, frame);
+    else control(session, frame);
+  }
+
+  return {
+    receive(input) {
+      if (ending) return;
+      const checked = validateFrontEndFrame(input);
+      if ('refusal' in checked) refuse(checked.refusal);
+      else handle(checked.frame);
+    },
+    malformed: refuse,
+    closed: () => void end(),
+  };
+};
+
+function attachRefusal(
+  { builtins, endpoint, cwd }: Attach,
+  descriptors: readonly number[],
+): string | undefined {
+  const unknown = builtins.find((set) => !hostBuiltins.has(set));
+  if (unknown !== undefined)
+    return `there is no builtin set '${unknown}'; there are ${[...hostBuiltins.keys()].join(', ')}`;
+  const expected = endpoint.kind === 'none' ? 0 : endpoint.terminal ? 4 : 3;
+  if (descriptors.length !== expected)
+    return `the endpoint needs ${expected} descriptors, and ${descriptors.length} came with it`;
+  try {
+    return statSync(cwd).isDirectory() ? undefined : `cannot start in ${cwd}: not a directory`;
+  } catch (error) {
+    return `cannot start in ${cwd}: ${isSystemError(error) ? describeSystemError(error) : error}`;
+  }
+}

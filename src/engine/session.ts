@@ -1,0 +1,169 @@
+// What lasts from turn to turn.
+
+import type { Scheme } from '../language/check/index.ts';
+import { childrenOf } from '../os/processes.ts';
+import { adoptOrphans } from '../os/reaper.ts';
+import { endStrays } from '../os/strays.ts';
+import type { Link } from '../protocol/connection.ts';
+import type { Attach, Cause, Dispatch, EngineFrame, Event, Survivor } from '../protocol/frames.ts';
+import { StandardNames } from './builtins/registry.ts';
+import { CancelScope, CLEANUP_GRACE_MS } from './cancel-scope.ts';
+import type { ShellState } from './context.ts';
+import { Environment } from './environment.ts';
+import { Hooks } from './hooks.ts';
+import { DescriptorSink } from './io/descriptor-sink.ts';
+import { CreditWindow, EventSink } from './io/event-sink.ts';
+import { Input } from './io/input.ts';
+import { flushGathered, type Sink } from './io/sink.ts';
+import { StrayLog } from './io/stray-log.ts';
+import { until } from './machine/fiber.ts';
+import type { Step } from './machine/registers.ts';
+import { runSteps, type Steps } from './machine/steps.ts';
+import { DirectLauncher, type Launcher } from './processes/launcher.ts';
+import { Compiler } from './turn/compiler.ts';
+import { Turn } from './turn/turn.ts';
+import type { Value } from './values/value.ts';
+import { toWire } from './wire-values.ts';
+import { Workers } from './workers/registry.ts';
+
+const DEFAULT_RECURSION_LIMIT = 100_000;
+/** The cleanup grace, and then time to kill what outlasted it. */
+const CLOSE_LIMIT_MS = CLEANUP_GRACE_MS + 2000;
+
+export interface Binding {
+  readonly value: Value;
+  readonly scheme: Scheme;
+}
+
+type Unnumbered<E> = E extends Event ? Omit<E, 'type' | 'sequence'> : never;
+
+export class Session {
+  /** Every turn and every loose worker hangs from this. */
+  readonly root = new CancelScope();
+  readonly shell: ShellState;
+  readonly bindings = new Map<string, Binding>();
+  readonly hooks = new Hooks();
+  readonly workers = new Workers(this);
+  readonly compiler = new Compiler();
+  readonly standard: StandardNames;
+  readonly launcher: Launcher;
+  readonly recursionLimit: number;
+  readonly window = new CreditWindow();
+  readonly strayLog = new StrayLog();
+  readonly stdio: { stdin: Input; stdout: DescriptorSink; stderr: DescriptorSink } | undefined;
+  readonly terminal: number | undefined;
+  /** Output that belongs to no turn. */
+  readonly durableOutput: Sink;
+  /** Of the last turn that a person or a model submitted. */
+  lastStatus = 0;
+
+  private readonly strayMark: string | undefined;
+  private readonly adoptsOrphans: boolean;
+  private running: Turn | undefined;
+  private readonly queued = new Map<number, Turn>();
+  private eventsSent = 0;
+  private onIdle: (() => void) | undefined;
+
+  constructor(
+    attach: Attach,
+    descriptors: readonly number[],
+    private readonly link: Link<EngineFrame>,
+  ) {
+    this.shell = { cwd: attach.cwd, environment: Environment.of(attach.environment).withDefaults() };
+    this.standard = new StandardNames(attach.builtins);
+    this.recursionLimit = attach.recursionLimit ?? DEFAULT_RECURSION_LIMIT;
+    this.strayMark = attach.strays.kind === 'end' ? attach.strays.mark : undefined;
+    this.adoptsOrphans = this.strayMark !== undefined && adoptOrphans();
+    this.launcher = new DirectLauncher(this.strayMark);
+    const [stdin, stdout, stderr, terminal] = descriptors;
+    if (stdin !== undefined && stdout !== undefined && stderr !== undefined) {
+      this.stdio = {
+        stdin: new Input(stdin),
+        stdout: new DescriptorSink(stdout, 'standard output'),
+        stderr: new DescriptorSink(stderr, 'standard error'),
+      };
+    }
+    this.terminal = terminal;
+    this.durableOutput =
+      this.stdio?.stdout ?? new EventSink(this.window, (bytes) => this.emit({ kind: 'watch-output', bytes }));
+  }
+
+  emit(event: Unnumbered<Event>): void {
+    this.link.send({ type: 'event', sequence: this.eventsSent++, ...event });
+  }
+
+  /** A live event. It keeps its place among the turn's output, and uses credit as that does. */
+  surface(id: number, value: Value): Step {
+    const { wire, bytes } = toWire(value, 'the surfaced value');
+    flushGathered();
+    this.window.available -= bytes;
+    this.emit({ kind: 'surface', id, value: wire, cost: bytes });
+    return this.window.available > 0 ? null : runSteps(this.awaitCredit());
+  }
+
+  /** Turns run one at a time, in order. */
+  dispatch(dispatch: Dispatch): void {
+    this.queued.set(dispatch.id, new Turn(this, dispatch));
+    this.startNext();
+  }
+
+  cancel(id: number, cause: Cause, fromKeyboard?: boolean): void {
+    if (this.running?.dispatch.id === id) return this.running.cancel(cause, fromKeyboard);
+    const waiting = this.queued.get(id);
+    if (waiting === undefined) return;
+    // It will stop before its first step, so it need not wait for its place.
+    this.queued.delete(id);
+    waiting.cancel(cause);
+    waiting.start((report) => this.emit({ kind: 'report', id, report }));
+  }
+
+  workerEnded(): void {
+    if (this.running === undefined) this.workers.announce();
+    this.onIdle?.();
+  }
+
+  /** Ends every turn, worker and stray. Resolves with the processes that could not be ended. */
+  async close(): Promise<Survivor[]> {
+    this.window.grant(Number.POSITIVE_INFINITY);
+    this.root.cancel('terminated');
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, CLOSE_LIMIT_MS);
+      let unfinished = [...this.workers.live.values()];
+      this.onIdle = () => {
+        while (unfinished.at(-1)?.isDone) unfinished.pop();
+        if (unfinished.length === 0)
+          unfinished = [...this.workers.live.values()].filter((worker) => !worker.isDone);
+        if (this.running || unfinished.length > 0) return;
+        clearTimeout(timer);
+        resolve();
+      };
+      this.onIdle();
+    });
+    const adopted = () => (this.adoptsOrphans ? childrenOf(process.pid) : []);
+    const survivors = this.strayMark === undefined ? [] : await endStrays(this.strayMark, adopted);
+    this.strayLog.close();
+    this.stdio?.stdout.release();
+    this.stdio?.stderr.release();
+    return survivors.map(({ pid, name }) => ({ pid, name }));
+  }
+
+  private startNext(): void {
+    if (this.running) return;
+    const [turn] = this.queued.values();
+    if (turn === undefined) return this.onIdle?.();
+    const { id } = turn.dispatch;
+    this.queued.delete(id);
+    this.running = turn;
+    turn.start((report) => {
+      this.running = undefined;
+      this.workers.announce();
+      this.emit({ kind: 'report', id, report });
+      this.startNext();
+    });
+  }
+
+  private *awaitCredit(): Steps {
+    yield* until(() => this.window.available > 0, this.window.waiters.add);
+    return null;
+  }
+}

@@ -1,0 +1,92 @@
+// Compiling within a turn: under its cancel, its deadline and the heap guard, and with a cache.
+
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, realpathSync, statSync } from 'node:fs';
+import { dirname, normalize } from 'node:path';
+import { type Scheme, sameScheme } from '../../language/check/index.ts';
+import {
+  type Bindings,
+  type CompileRequest,
+  compile,
+  type LoadedModule,
+  type Unit,
+} from '../../language/compile.ts';
+import { createSource, type Source } from '../../language/source.ts';
+import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { context } from '../context.ts';
+import { Failure } from '../halt.ts';
+import { poll } from '../machine/fiber.ts';
+import { checkHeap } from '../machine/heap.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { expandPath, pathFor } from '../paths.ts';
+import { RecentCache } from '../recent-cache.ts';
+
+const POLLS_PER_CHECK = 1024;
+/** Compiling a statement is about as much work as this many calls. */
+const STATEMENT_COST = 50;
+
+interface Cached {
+  readonly unit: Unit;
+  /** What each name that it looked up was then. */
+  readonly assumptions: ReadonlyMap<string, Scheme | undefined>;
+}
+
+export class Compiler {
+  private readonly cache = new RecentCache<Cached>();
+
+  /** `checkDeadline` stands in for the turn's timer, which cannot fire while one statement is compiled. */
+  *compile({ source, bindings, role }: CompileRequest, checkDeadline: () => void): Steps<Unit> {
+    const cached = role.kind === 'turn' ? this.cache.get(source.text) : undefined;
+    if (cached && stillHolds(cached, source, bindings)) return cached.unit;
+
+    const assumptions = new Map<string, Scheme | undefined>();
+    const scheme = (name: string) => {
+      const found = bindings.scheme(name);
+      assumptions.set(name, found);
+      return found;
+    };
+    let polls = 0;
+    const pollNowAndThen = () => {
+      if (++polls % POLLS_PER_CHECK !== 0) return;
+      checkDeadline();
+      poll();
+      checkHeap();
+    };
+    const host = { standard: context().session.standard, poll: pollNowAndThen, loadModule };
+    const compilation = compile({ source, role, bindings: { scheme, names: bindings.names } }, host);
+    let next = compilation.next();
+    for (; !next.done; next = compilation.next()) if (spend(STATEMENT_COST)) yield SUSPEND;
+    const unit = next.value;
+    if (role.kind === 'turn' && !unit.usesModules) this.cache.set(source.text, { unit, assumptions });
+    return unit;
+  }
+}
+
+function stillHolds({ unit, assumptions }: Cached, source: Source, bindings: Bindings): boolean {
+  if (unit.source.name !== source.name || unit.source.path !== source.path) return false;
+  for (const [name, then] of assumptions) {
+    const now = bindings.scheme(name);
+    if (now !== then && !(now && then && sameScheme(now, then))) return false;
+  }
+  return true;
+}
+
+function loadModule(written: string, importer: Source): LoadedModule {
+  try {
+    const expanded = expandPath(written, context().shell.environment);
+    const base = importer.path === undefined || expanded.startsWith('/') ? '' : `${dirname(importer.path)}/`;
+    const path = pathFor('read', base + expanded);
+    // Opening a FIFO or a device could wait for ever.
+    if (!statSync(path).isFile()) return { kind: 'refused', reason: 'it is not a regular file' };
+    const bytes = readFileSync(path);
+    if (!isUtf8(bytes)) return { kind: 'refused', reason: 'it is not UTF-8' };
+    const identity = realpathSync.native(path);
+    const name = path.includes('/../') ? identity : normalize(path);
+    return { kind: 'source', identity, source: createSource(name, bytes.toString(), name) };
+  } catch (error) {
+    if (error instanceof Failure) return { kind: 'refused', reason: error.message };
+    if (isSystemError(error)) return { kind: 'refused', reason: describeSystemError(error) };
+    throw error;
+  }
+}

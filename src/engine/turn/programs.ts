@@ -1,0 +1,70 @@
+// From the program that a dispatch names to something that can run. Nothing of it runs here.
+
+import type { Scheme } from '../../language/check/index.ts';
+import type { Diagnostic } from '../../language/diagnostic.ts';
+import type { Source } from '../../language/source.ts';
+import type { Dispatch } from '../../protocol/frames.ts';
+import { Agreements, admit } from '../admission.ts';
+import { builtinNamed } from '../builtins/registry.ts';
+import { context } from '../context.ts';
+import { fail } from '../halt.ts';
+import { hookRole } from '../hooks.ts';
+import type { Block } from '../machine/block.ts';
+import { machine, type Step } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { runUnit } from '../runtime/runtime.ts';
+import type { Binding, Session } from '../session.ts';
+import type { Value } from '../values/value.ts';
+import { fromWire } from '../wire-values.ts';
+import { compileSeeded, type SeededUnit } from './seeds.ts';
+
+export interface Prepared {
+  readonly run: () => Step;
+  readonly warnings?: readonly Diagnostic[];
+}
+
+export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () => void): Steps<Prepared> {
+  const { session } = context();
+  const { program, bindings: entries, mode } = dispatch;
+  switch (program.kind) {
+    case 'source': {
+      const compiled = yield* compileSeeded({ source, role: { kind: 'turn' }, entries, checkDeadline });
+      return { run: runner(session, compiled, mode !== 'worker'), warnings: compiled.unit.warnings };
+    }
+    case 'define-hook': {
+      const { hook, hookKind: kind } = program;
+      const compiled = yield* compileSeeded({ source, role: hookRole(kind), entries, checkDeadline });
+      function* define(): Steps {
+        const block = (yield runner(session, compiled, false)()) as Block;
+        session.hooks.define(hook, { kind, block, scheme: compiled.unit.checked.result as Scheme, source });
+        return null;
+      }
+      return { run: () => runSteps(define()), warnings: compiled.unit.warnings };
+    }
+    case 'hook':
+      return { run: session.hooks.invocation(program.hook, program.args.map(fromWire), source) };
+    case 'remove-hook':
+      return { run: () => session.hooks.remove(program.hook) };
+    case 'bash':
+      return { run: () => builtinNamed('posix').call(program.text) };
+  }
+}
+
+/** A block or a worker may keep what this makes alive, so it holds the seeds and nothing else of the turn. */
+function runner({ bindings }: Session, { unit, seeds }: SeededUnit, persists: boolean): () => Step {
+  const { definitions, checked, source } = unit;
+  const read = (name: string) => ((seeds.get(name) ?? bindings.get(name)) as Binding).value;
+  const define = (index: number, value: Value) => {
+    const local = definitions[index];
+    if (persists && local) bindings.set(local.name, { value, scheme: checked.schemes.get(local) as Scheme });
+  };
+  return () => {
+    const agreements = new Agreements();
+    for (const { name, shape, span } of checked.readmissions) {
+      machine.site = { frame: name, source, span };
+      const refusal = admit(read(name), shape, agreements);
+      if (refusal !== undefined) fail(`$${name}: ${refusal}`);
+    }
+    return runUnit(unit, { read, define, agreements });
+  };
+}

@@ -1,0 +1,90 @@
+// How an ending is told to the host.
+
+import type { Diagnostic } from '../../language/diagnostic.ts';
+import { renderDiagnostic } from '../../language/render.ts';
+import { createSource, positionAt } from '../../language/source.ts';
+import type * as wire from '../../protocol/frames.ts';
+import { causes } from '../cancel-scope.ts';
+import { counted } from '../codecs/shown.ts';
+import { Exit, Failure, LaunchFailure, Stop } from '../halt.ts';
+import type { Ending } from '../machine/fiber.ts';
+
+const INTERNAL_ERROR_STATUS = 101;
+
+export function statusOf(halt: unknown): number {
+  if (halt instanceof Failure || halt instanceof Exit) return halt.status;
+  return halt instanceof Stop ? causes[halt.cause].status : INTERNAL_ERROR_STATUS;
+}
+
+/** 2 when the text could not be read as a program, and 1 when it was read and refused. */
+export function staticStatus(diagnostics: readonly Diagnostic[]): number {
+  return diagnostics.some(({ code }) => code.startsWith('L') || code.startsWith('P')) ? 2 : 1;
+}
+
+export function wireDiagnostic(diagnostic: Diagnostic, color: boolean): wire.Diagnostic {
+  const { code, message, hints = [], source, span } = diagnostic;
+  const end = positionAt(source, span.end);
+  return {
+    code,
+    message,
+    ...(hints.length > 0 && { hint: hints.join('\n') }),
+    source: source.name,
+    span: { ...positionAt(source, span.start), endLine: end.line, endColumn: end.column },
+    rendered: renderDiagnostic(diagnostic, { color }),
+  };
+}
+
+export function describeEnding(ending: Ending, color: boolean): wire.Ending {
+  if (ending.kind === 'value') return { status: 0, outcome: 'ok', timedOut: false, diagnostics: [] };
+  const { halt } = ending;
+  const status = statusOf(halt);
+  if (halt instanceof Exit) return { status, outcome: 'exit', timedOut: false, diagnostics: [] };
+  if (halt instanceof Stop) {
+    return {
+      status,
+      outcome: 'stopped',
+      cause: halt.cause,
+      timedOut: halt.cause === 'timed-out',
+      diagnostics: [],
+    };
+  }
+  const failure = halt instanceof Failure ? halt : internalFailure(halt);
+  const code = failure !== halt ? 'R0003' : halt instanceof LaunchFailure ? 'R0002' : 'R0001';
+  const diagnostics = [wireDiagnostic(diagnose(code, failure), color)];
+  return { status, outcome: 'error', error: failure.record(), timedOut: false, diagnostics };
+}
+
+function internalFailure(error: unknown): Failure {
+  const where = error instanceof Error ? error.stack?.split('\n')[1]?.trim() : undefined;
+  return new Failure(
+    `internal error: ${error}`,
+    `this is a fault in ral itself${where ? `, ${where}` : ''}`,
+    INTERNAL_ERROR_STATUS,
+  );
+}
+
+function diagnose(code: string, failure: Failure): Diagnostic {
+  const { message, site, claim, discardedBytes } = failure;
+  const hints = [...failure.hints];
+  if (discardedBytes > 0)
+    hints.push(`the failure discarded ${counted(discardedBytes, 'byte')} of captured output`);
+  if (
+    site.hasLaterSteps &&
+    failure.hints.length === 0 &&
+    !(failure instanceof LaunchFailure) &&
+    site.frame !== 'fail' &&
+    !claim
+  ) {
+    hints.push('the statements after it did not run; to go on regardless, write `attempt { … }`');
+  }
+  if (claim === undefined) return { code, message, hints, source: site.source, span: site.span };
+  // A claimed place may be in any file or none, so it gets no excerpt.
+  const { script, line, col } = claim.site;
+  return {
+    code,
+    message,
+    hints,
+    source: createSource(`${script}:${line}:${col}`, ''),
+    span: { start: 0, end: 0 },
+  };
+}

@@ -1,0 +1,185 @@
+// The one door: every program that runs in a session runs as a Turn, and ends in exactly one report.
+
+import { CompileError, type Diagnostic } from '../../language/diagnostic.ts';
+import { createSource, type Source } from '../../language/source.ts';
+import type { Cause, Dispatch, Program, Report } from '../../protocol/frames.ts';
+import type { WireValue } from '../../protocol/values.ts';
+import type { CancelScope } from '../cancel-scope.ts';
+import { type Context, context } from '../context.ts';
+import { Trail } from '../forms/audit.ts';
+import { emptyInput } from '../io/input.ts';
+import { settlingAfter } from '../io/output.ts';
+import { type Ending, Fiber, poll } from '../machine/fiber.ts';
+import { machine, type Step } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import type { Foreground } from '../processes/foreground.ts';
+import type { Session } from '../session.ts';
+import { renderValue } from '../values/render.ts';
+import type { Value } from '../values/value.ts';
+import { toWire } from '../wire-values.ts';
+import { startWorker } from '../workers/registry.ts';
+import { auditJson } from './audit-json.ts';
+import { prepare } from './programs.ts';
+import { describeEnding, staticStatus, wireDiagnostic } from './report.ts';
+import { DispatchStreams } from './streams.ts';
+
+const DEFAULT_COLUMNS = 80;
+
+export class Turn {
+  private readonly scope: CancelScope;
+  private readonly source: Source;
+  private readonly trail: Trail | undefined;
+  private streams = new DispatchStreams();
+  private foreground: Foreground | undefined;
+  private deadline = Number.POSITIVE_INFINITY;
+  private timer: NodeJS.Timeout | undefined;
+  private warnings: readonly Diagnostic[] = [];
+  private result: WireValue | undefined;
+
+  constructor(
+    private readonly session: Session,
+    readonly dispatch: Dispatch,
+  ) {
+    this.scope = session.root.child();
+    this.source = sourceOf(dispatch.program);
+    this.trail = dispatch.audit && new Trail();
+  }
+
+  start(onReport: (report: Report) => void): void {
+    const { session, dispatch, scope } = this;
+    const policy = dispatch.program.kind === 'hook' ? session.hooks.policy(dispatch.program.hook) : undefined;
+    const limitMs = Math.min(dispatch.turnLimitMs ?? this.deadline, policy?.limitMs ?? this.deadline);
+    if (Number.isFinite(limitMs)) {
+      this.deadline = performance.now() + limitMs;
+      this.timer = setTimeout(() => scope.cancel('timed-out'), limitMs);
+    }
+    if ((policy?.terminal ?? dispatch.terminal) === 'leased' && session.stdio) {
+      this.foreground = { terminal: session.terminal, turn: scope, runningCommands: 0 };
+    }
+    const site = { frame: 'run', source: this.source, span: { start: 0, end: 0 } };
+    const onEnd = (ending: Ending) => onReport(this.finish(ending));
+    new Fiber(this.initialContext(), site, () => runSteps(this.run()), onEnd);
+  }
+
+  cancel(cause: Cause, fromKeyboard = false): void {
+    // The commands heard the key too. If one dies of it, that cancels the turn.
+    if (fromKeyboard && (this.foreground?.runningCommands ?? 0) > 0) return;
+    this.scope.cancel(cause);
+  }
+
+  private *run(): Steps {
+    const { session, dispatch, source, scope } = this;
+    machine.fiber.context = { ...context(), ...this.streams.open(session, dispatch) };
+    const program = yield* prepare(dispatch, source, () => {
+      if (performance.now() >= this.deadline) scope.cancel('timed-out');
+    });
+    this.warnings = program.warnings ?? [];
+    poll();
+    if (dispatch.mode === 'check') return null;
+    if (dispatch.mode === 'worker') return this.present(this.startAsWorker(program.run));
+    const command = isCommand(dispatch.program)
+      ? () => session.hooks.around(source.text, program.run)
+      : program.run;
+    const body = dispatch.mode === 'script' ? () => runSteps(thenJoinWorkers(command)) : command;
+    const value = yield* settlingAfter(this.streams.inherited, body);
+    poll();
+    return this.present(value);
+  }
+
+  private initialContext(): Context {
+    const { session, dispatch, scope, foreground, trail } = this;
+    return {
+      session,
+      shell: session.shell,
+      scope,
+      // Opening the real streams can fail, so the fiber does it.
+      stdin: emptyInput,
+      stdout: session.strayLog,
+      stderr: session.strayLog,
+      args: (dispatch.program.kind === 'source' && dispatch.program.args) || [],
+      handlers: [],
+      launcher: session.launcher,
+      foreground,
+      trail,
+      gather: undefined,
+      detachedLimitMs: dispatch.detachedLimitMs,
+      surface: (value) => session.surface(dispatch.id, value),
+    };
+  }
+
+  /** The streams pass to the worker, and the turn's value is the worker's id. */
+  private startAsWorker(body: () => Step): number {
+    const { stdin, stdout, stderr } = context();
+    const onEnd = this.streams.close.bind(this.streams);
+    const worker = startWorker('start', this.source.name, body, {
+      streams: { stdin, stdout, stderr },
+      onEnd,
+      heldByHost: true,
+    });
+    this.streams = new DispatchStreams();
+    return worker.id;
+  }
+
+  private present(value: Value): Value {
+    const { result, display, audit } = this.dispatch;
+    if (audit) toWire(value, 'the result');
+    if (result === 'none') return value;
+    this.result = toWire(
+      result === 'data' ? value : renderValue(value, display?.columns ?? DEFAULT_COLUMNS),
+      'the result',
+    ).wire;
+    return value;
+  }
+
+  private finish(ending: Ending): Report {
+    const { session, dispatch, streams, trail } = this;
+    clearTimeout(this.timer);
+    this.scope.close();
+    streams.close();
+    if (this.scope.cause) this.foreground?.restoreModes?.();
+    const report = this.reportOn(ending);
+    if (isCommand(dispatch.program) && dispatch.mode !== 'check') session.lastStatus = report.status;
+    if (trail) report.audit = auditJson(dispatch, trail, ending, report);
+    return report;
+  }
+
+  private reportOn(ending: Ending): Report {
+    const { dispatch, streams, result } = this;
+    const color = dispatch.display?.color ?? false;
+    const told = (diagnostics: readonly Diagnostic[]) =>
+      diagnostics.map((each) => wireDiagnostic(each, color));
+    if (ending.kind === 'halt' && ending.halt instanceof CompileError) {
+      const { diagnostics } = ending.halt;
+      return { kind: 'static', status: staticStatus(diagnostics), diagnostics: told(diagnostics) };
+    }
+    const described = describeEnding(ending, color);
+    const report: Report = {
+      kind: 'ran',
+      ...described,
+      stdoutTotal: streams.total('stdout'),
+      stderrTotal: streams.total('stderr'),
+    };
+    if (this.warnings.length > 0) report.diagnostics.push(...told(this.warnings));
+    if (result !== undefined) report.value = result;
+    return report;
+  }
+}
+
+/** Something that a person or a model submitted, as opposed to a host's own business. */
+function isCommand(program: Program): boolean {
+  return program.kind === 'source' || program.kind === 'bash';
+}
+
+function sourceOf(program: Program): Source {
+  if (program.kind === 'bash') return createSource(program.name, program.text);
+  return 'text' in program
+    ? createSource(program.name, program.text, program.path)
+    : createSource(`<hook ${program.hook}>`, '');
+}
+
+/** A script that returns waits for its loose workers and shows their output. How they ended changes nothing. */
+function* thenJoinWorkers(script: () => Step): Steps {
+  const value = yield script();
+  for (const worker of context().session.workers.live.values()) if (!worker.owner) yield* worker.claim();
+  return value;
+}

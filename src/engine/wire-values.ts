@@ -1,0 +1,90 @@
+// Values to and from the wire. Only data crosses.
+
+import type { DataShape } from '../language/check/index.ts';
+import { MAX_MESSAGE_BYTES, MAX_VALUE_DEPTH } from '../protocol/limits.ts';
+import { type WireValue, wireInt } from '../protocol/values.ts';
+import { fail } from './halt.ts';
+import { reserve } from './machine/heap.ts';
+import { toInt } from './values/arithmetic.ts';
+import { Dict } from './values/dict.ts';
+import { List } from './values/list.ts';
+import { describe } from './values/text.ts';
+import { Float, type Value, Variant } from './values/value.ts';
+
+/** At least what MessagePack spends on a value besides its text or bytes. */
+const VALUE_OVERHEAD_BYTES = 24;
+const MAX_VALUE_BYTES = MAX_MESSAGE_BYTES / 2;
+
+/** `role` names the value in a failure, as in "the result". */
+export function toWire(root: Value, role: string): { wire: WireValue; bytes: number } {
+  let bytes = VALUE_OVERHEAD_BYTES;
+  const count = (size: number) => {
+    bytes += size;
+    if (bytes > MAX_VALUE_BYTES)
+      fail(
+        `${role} is too large for the host: the limit is ${MAX_VALUE_BYTES / 2 ** 20} MiB`,
+        'write it to a file',
+      );
+  };
+  const all = (values: readonly Value[], depth: number) => {
+    count(values.length * VALUE_OVERHEAD_BYTES);
+    reserve(values.length * VALUE_OVERHEAD_BYTES);
+    return values.map((value) => convert(value, depth + 1));
+  };
+  const convert = (value: Value, depth: number): WireValue => {
+    if (depth > MAX_VALUE_DEPTH)
+      fail(`${role} nests more than ${MAX_VALUE_DEPTH} deep, which is too deep for the host`);
+    if (typeof value === 'number' || typeof value === 'bigint') return wireInt(value);
+    if (value === null || typeof value === 'boolean') return value;
+    if (typeof value === 'string' || Buffer.isBuffer(value)) {
+      count(Buffer.byteLength(value));
+      return typeof value === 'string' ? value : Buffer.from(value);
+    }
+    if (value instanceof Float) return { float: value.value };
+    if (value instanceof List) return all(value.toArray(), depth);
+    if (value instanceof Variant) return { tag: value.tag, payload: all([value.payload], depth)[0] ?? null };
+    if (value instanceof Dict)
+      return { keys: all(value.keys(), depth) as string[], values: all(value.values(), depth) };
+    const verb = depth === 0 ? 'is' : 'holds';
+    return fail(
+      `${role} ${verb} ${describe(value)}, and only data can go to the host`,
+      'bind it with `let`, and use it in a later turn',
+    );
+  };
+  const wire = convert(root, 0);
+  return { wire, bytes };
+}
+
+export function fromWire(wire: WireValue): Value {
+  if (typeof wire === 'bigint') return toInt(wire);
+  if (typeof wire === 'number') return wire + 0;
+  if (wire === null || typeof wire !== 'object') return wire;
+  if (Array.isArray(wire)) return List.of(wire.map(fromWire));
+  if (wire instanceof Uint8Array) return Buffer.from(wire);
+  if ('float' in wire) return new Float(wire.float);
+  if ('tag' in wire) return new Variant(wire.tag, fromWire(wire.payload));
+  return Dict.from(wire.keys.map((key, index) => [key, fromWire(wire.values[index] ?? null)]));
+}
+
+/** What the checker can assume of seeded data. Where elements differ, their use decides, as for decoded data. */
+export function shapeOf(wire: WireValue): DataShape {
+  if (wire === null) return 'unit';
+  if (typeof wire === 'boolean') return 'bool';
+  if (typeof wire === 'string') return 'string';
+  if (typeof wire !== 'object') return 'int';
+  if (Array.isArray(wire)) return { list: commonShape(wire) };
+  if (wire instanceof Uint8Array) return 'bytes';
+  if ('float' in wire) return 'float';
+  if ('tag' in wire) return { variant: [[wire.tag, shapeOf(wire.payload)]] };
+  if (wire.map || wire.keys.length === 0) return { map: commonShape(wire.values) };
+  return { record: wire.keys.map((key, index) => [key, shapeOf(wire.values[index] ?? null)]) };
+}
+
+function commonShape(items: readonly WireValue[]): DataShape {
+  if (items[0] === undefined) return 'unknown';
+  const shape = shapeOf(items[0]);
+  const key = JSON.stringify(shape);
+  const same = (other: DataShape) =>
+    other === shape || (typeof other === 'object' && JSON.stringify(other) === key);
+  return items.every((item, index) => index === 0 || same(shapeOf(item))) ? shape : 'unknown';
+}

@@ -1,0 +1,40 @@
+// A gather owns the workers spawned inside it: none outlives it. A worker's body is a gather too.
+
+import { type CancelScope, CLEANUP_GRACE_MS } from '../cancel-scope.ts';
+import { context, withContext } from '../context.ts';
+import { waitOut } from '../machine/fiber.ts';
+import type { Step } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import type { Value } from '../values/value.ts';
+import { observed, type Worker } from './worker.ts';
+
+export interface Gather {
+  readonly scope: CancelScope;
+  /** The worker whose body this is. */
+  readonly workerId: number | undefined;
+  /** In order of birth. One leaves when it has ended and been claimed. */
+  readonly children: Set<Worker>;
+}
+
+export function* gathering(body: () => Step, workerId?: number): Steps<Value> {
+  const gather: Gather = { scope: context().scope, workerId, children: new Set() };
+  try {
+    const value = yield* withContext({ gather }, body);
+    for (const child of gather.children) {
+      const ending = yield* child.claim();
+      if (ending?.kind === 'halt') throw observed(ending.halt);
+    }
+    return value;
+  } finally {
+    yield* cancelAndDrain([...gather.children]);
+  }
+}
+
+/** Waits, within one cleanup grace for them all, until each has ended. */
+export function* cancelAndDrain(workers: readonly Worker[]): Steps<void> {
+  for (const worker of workers) worker.cancel();
+  const deadline = performance.now() + CLEANUP_GRACE_MS;
+  for (const worker of workers) {
+    yield* waitOut(() => worker.isDone, worker.changes.add, Math.max(0, deadline - performance.now()));
+  }
+}

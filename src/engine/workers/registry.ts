@@ -1,0 +1,158 @@
+// A session's workers: their births, and what the host is told of them.
+
+import type { WireValue } from '../../protocol/values.ts';
+import { type Context, context } from '../context.ts';
+import { observe } from '../forms/audit.ts';
+import { CAPTURE_LIMIT_BYTES } from '../forms/capture.ts';
+import { fail, siteRecord } from '../halt.ts';
+import { emptyInput } from '../io/input.ts';
+import { MemorySink } from '../io/sink.ts';
+import { type Ending, Fiber } from '../machine/fiber.ts';
+import { machine, type Step } from '../machine/registers.ts';
+import { runSteps } from '../machine/steps.ts';
+import type { Session } from '../session.ts';
+import { describeEnding } from '../turn/report.ts';
+import type { Value } from '../values/value.ts';
+import { toWire } from '../wire-values.ts';
+import { gathering } from './gather.ts';
+import { Worker } from './worker.ts';
+
+const BATCH_EVENTS = 1000;
+const BATCH_BYTES = 2 ** 20;
+
+export interface WorkerOptions {
+  /** Replace the empty input and the buffers that `await` replays. They must not belong to a turn. */
+  readonly streams?: Partial<Pick<Context, 'stdin' | 'stdout' | 'stderr'>>;
+  /** Runs when the body has ended, before anyone hears of that. */
+  readonly onEnd?: () => void;
+  /** The host holds this worker: it is told of the end at once, and thereby claims it. */
+  readonly heldByHost?: boolean;
+}
+
+/** What a worker surfaces, kept for its end. */
+class SurfaceBatch {
+  readonly values: WireValue[] = [];
+  dropped = 0;
+  private bytes = 0;
+
+  readonly add = (value: Value): null => {
+    const { wire, bytes } = toWire(value, 'the surfaced value');
+    this.bytes += bytes;
+    if (this.values.length < BATCH_EVENTS && this.bytes <= BATCH_BYTES) this.values.push(wire);
+    else this.dropped++;
+    return null;
+  };
+}
+
+export class Workers {
+  /** Those that are running or unclaimed, by id. */
+  readonly live = new Map<number, Worker>();
+  private lastId = 0;
+  private readonly batches = new Map<Worker, SurfaceBatch>();
+  private readonly unannounced = new Set<Worker>();
+
+  constructor(private readonly session: Session) {}
+
+  start(title: string, body: () => Step, options: WorkerOptions): Worker {
+    const outer = context();
+    const { gather: owner } = outer;
+    const scope = (owner?.scope ?? this.session.root).child();
+    const buffers = {
+      stdout: new MemorySink(CAPTURE_LIMIT_BYTES),
+      stderr: new MemorySink(CAPTURE_LIMIT_BYTES),
+    };
+    const worker = new Worker(++this.lastId, title, owner, scope, buffers);
+    const batch = new SurfaceBatch();
+    // Each field is named, so that nothing of the turn can come along unnoticed.
+    const inner: Context = {
+      session: this.session,
+      shell: { ...outer.shell },
+      scope,
+      stdin: emptyInput,
+      ...buffers,
+      ...options.streams,
+      args: outer.args,
+      handlers: outer.handlers,
+      launcher: outer.launcher,
+      foreground: undefined,
+      trail: owner && outer.trail,
+      gather: undefined,
+      detachedLimitMs: undefined,
+      surface: batch.add,
+    };
+    this.enrol(worker);
+    if (!owner) observe()?.('worker', { id: worker.id, title });
+    const limitMs = owner ? undefined : outer.detachedLimitMs;
+    const limit = limitMs === undefined ? undefined : setTimeout(() => scope.cancel('timed-out'), limitMs);
+    new Fiber(
+      inner,
+      machine.site,
+      () => runSteps(gathering(body, worker.id)),
+      (ending) => {
+        clearTimeout(limit);
+        this.end(worker, ending, batch, options);
+      },
+    );
+    return worker;
+  }
+
+  /** Tells the host what workers have left for it. Call it only between turns. */
+  announce(): void {
+    for (const [worker, batch] of this.batches) this.sendBatch(worker, batch);
+    for (const worker of this.unannounced)
+      if (worker.state.kind === 'ready') this.sendEnded(worker, worker.state.ending);
+    if (this.batches.size > 0) this.batches.clear();
+    if (this.unannounced.size > 0) this.unannounced.clear();
+  }
+
+  private enrol(worker: Worker): void {
+    this.live.set(worker.id, worker);
+    worker.owner?.children.add(worker);
+    worker.changes.add(() => {
+      if (worker.state.kind !== 'consumed') return;
+      this.live.delete(worker.id);
+      this.unannounced.delete(worker);
+      worker.owner?.children.delete(worker);
+    });
+  }
+
+  private end(worker: Worker, ending: Ending, batch: SurfaceBatch, options: WorkerOptions): void {
+    const surfaced = batch.values.length + batch.dropped > 0;
+    worker.scope.close();
+    options.onEnd?.();
+    worker.end(ending);
+    if (options.heldByHost) {
+      worker.cancel();
+      if (surfaced) this.sendBatch(worker, batch);
+      this.sendEnded(worker, ending);
+    } else {
+      if (surfaced) this.batches.set(worker, batch);
+      if (!worker.owner && !worker.isClaimed) this.unannounced.add(worker);
+    }
+    this.session.workerEnded();
+  }
+
+  private sendBatch({ id, title }: Worker, { values, dropped }: SurfaceBatch): void {
+    this.session.emit({ kind: 'boundary-surface', worker: id, title, values, dropped });
+  }
+
+  private sendEnded({ id, title }: Worker, ending: Ending): void {
+    this.session.emit({ kind: 'worker-ended', worker: id, title, ...describeEnding(ending, false) });
+  }
+}
+
+export function startWorker(
+  operation: string,
+  title: string | undefined,
+  body: () => Step,
+  options: WorkerOptions = {},
+): Worker {
+  if (title === '' || /[\r\n]/.test(title ?? ''))
+    fail(`${operation}: a title is one line of text, and not empty`);
+  return context().session.workers.start(title ?? defaultTitle(), body, options);
+}
+
+function defaultTitle(): string {
+  const { script, line } = siteRecord(machine.site);
+  return `block at ${script}, line ${line}`;
+}

@@ -1,0 +1,123 @@
+// The batch front-end: one session, one turn, on this process's own stdio and terminal.
+
+import { openSync } from 'node:fs';
+import { isTerminal } from '../../os/descriptors.ts';
+import { processInfo } from '../../os/processes.ts';
+import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
+import type { Transport } from '../../protocol/connection.ts';
+import type { Cause, Report } from '../../protocol/frames.ts';
+import { complain, type RunRequest, say, UsageError } from '../command-line.ts';
+import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
+import { readScript } from './script.ts';
+
+const SIGNAL_CAUSES = {
+  SIGINT: 'interrupted',
+  SIGQUIT: 'aborted',
+  SIGTERM: 'terminated',
+  SIGHUP: 'terminated',
+} as const;
+/** The first signal starts the cleanup. This many give up on it. */
+const SIGNALS_TO_ABORT = 3;
+
+export async function runBatch(request: RunRequest, transport: Transport): Promise<number> {
+  const cwd = workingDirectory();
+  const script = readScript(request.source, cwd);
+  const terminal = controllingTerminal();
+  const environment = environmentEntries();
+  for (const name of ['PATH', 'HOME']) {
+    const isUndecodable = environment.some(
+      (entry) => typeof entry !== 'string' && entry.indexOf(`${name}=`) === 0,
+    );
+    if (isUndecodable) complain(`${name} is not UTF-8, so ral cannot use it; programs still receive it`, 0);
+  }
+  const client = new EngineClient({
+    transport,
+    attach: {
+      builtins: ['watch', 'detach'],
+      cwd,
+      environment,
+      strays: { kind: 'leave' },
+      endpoint: { kind: 'fds', terminal: terminal !== undefined },
+      recursionLimit: request.recursionLimit,
+    },
+    descriptors: terminal === undefined ? [0, 1, 2] : [0, 1, 2, terminal],
+  });
+  const turn: TurnRequest = {
+    program: { kind: 'source', ...script, args: request.args },
+    mode: request.check ? 'check' : 'script',
+    io: 'inherit',
+    stdin: 'inherit',
+    terminal: 'leased',
+    result: 'none',
+    display: {
+      color: !process.env.NO_COLOR && process.env.TERM !== 'dumb' && !request.audit && isTerminal(2),
+      columns: 80,
+    },
+    audit: request.audit,
+  };
+  try {
+    const [attachedAt, report] = await Promise.all([
+      client.attached.then(() => performance.now()),
+      runTurn(client, turn),
+    ]);
+    const reportedAt = performance.now();
+    show(report, request);
+    await client.close();
+    if (process.env.RAL_TIMING !== undefined)
+      showTimings({
+        start: attachedAt,
+        turn: reportedAt - attachedAt,
+        close: performance.now() - reportedAt,
+      });
+    return report.status;
+  } catch (error) {
+    if (error instanceof SessionError) return complain(error.message, 1);
+    throw error;
+  }
+}
+
+/** Signals are the front-end's. They reach the engine as cancels. */
+function runTurn(client: EngineClient, turn: TurnRequest): Promise<Report> {
+  return new Promise((report, lost) => {
+    const id = client.dispatch(turn, { report, lost });
+    let insistence = 0;
+    const relay = (cause: Cause) => {
+      const mayBeKey = cause !== 'terminated' && processInfo(process.pid)?.inForeground;
+      if (mayBeKey) client.cancel(id, cause, true);
+      else client.cancel(id, ++insistence >= SIGNALS_TO_ABORT ? 'aborted' : cause);
+    };
+    for (const [signal, cause] of Object.entries(SIGNAL_CAUSES)) process.on(signal, () => relay(cause));
+  });
+}
+
+function show(report: Report, { check }: RunRequest): void {
+  if (report.audit !== undefined) {
+    say(2, `${report.audit}\n`);
+    return;
+  }
+  for (const { code, rendered } of report.diagnostics) if (check || !code.startsWith('W')) say(2, rendered);
+  if (report.kind === 'ran' && report.cause !== undefined && report.cause !== 'reader-gone')
+    complain(report.cause, report.status);
+}
+
+function showTimings(phases: Record<string, number>): void {
+  for (const [phase, milliseconds] of Object.entries(phases))
+    say(2, `ral: timing: ${phase} ${milliseconds.toFixed(2)} ms\n`);
+}
+
+function workingDirectory(): string {
+  try {
+    return logicalDirectory();
+  } catch {
+    throw new UsageError('the working directory no longer exists', 1);
+  }
+}
+
+/** Whatever stdio is, so that `sudo` can prompt while a pipe feeds the script. */
+function controllingTerminal(): number | undefined {
+  try {
+    return openSync('/dev/tty', 'r+');
+  } catch {
+    return undefined;
+  }
+}

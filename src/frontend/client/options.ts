@@ -1,0 +1,126 @@
+// The options of the library's calls. One that is unknown is refused, since ignoring it could be unsafe.
+
+import * as v from 'valibot';
+import { HookKind, Milliseconds } from '../../protocol/frames.ts';
+import type { Input, Value } from './values.ts';
+
+export interface SessionOptions {
+  /** Defaults to this process's working directory. */
+  readonly cwd?: string | undefined;
+  /** The whole environment, as for `child_process`. Defaults to this process's. */
+  readonly env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** `child`, the default, runs the engine in a process of its own; `identity` runs it in this one. */
+  readonly transport?: 'child' | 'identity' | undefined;
+  readonly recursionLimit?: number | undefined;
+}
+
+interface CommonOptions {
+  /** Values that the source reads as `$name`, in this turn alone. */
+  readonly bindings?: Readonly<Record<string, Input | undefined>> | undefined;
+  /** Standard input. It is empty otherwise. */
+  readonly stdin?: string | Uint8Array | undefined;
+}
+
+export interface RunOptions extends CommonOptions {
+  /** Counted from when the turn starts, compilation included. */
+  readonly timeoutMs?: number | undefined;
+  /** Interrupts the turn. */
+  readonly signal?: AbortSignal | undefined;
+  /** The longest that a worker spawned by this turn may live. */
+  readonly detachedLimitMs?: number | undefined;
+  /** Captures both streams as stdout, in the order written. */
+  readonly mergeOutput?: boolean | undefined;
+  /** `rendered` gives the value as text for a person, blocks included; `none` does not fetch it. */
+  readonly result?: 'data' | 'rendered' | 'none' | undefined;
+  /** Chunks never end in the middle of a character. */
+  readonly onStdout?: ((chunk: Buffer) => void) | undefined;
+  readonly onStderr?: ((chunk: Buffer) => void) | undefined;
+  readonly onSurface?: ((value: Value) => void) | undefined;
+}
+
+export interface StartOptions extends CommonOptions {
+  readonly language?: 'ral' | 'bash' | undefined;
+  readonly title?: string | undefined;
+  /** The longest that the worker may live. */
+  readonly timeoutMs?: number | undefined;
+}
+
+export interface HookOptions extends Pick<CommonOptions, 'bindings'> {
+  /** Fixes the signature and the conditions of the hook. A `function`, the default, takes any data. */
+  readonly kind?: v.InferOutput<typeof HookKind> | undefined;
+}
+
+export interface WaitOptions {
+  /** Where to start looking. Defaults to the start of the output. */
+  readonly cursor?: number | undefined;
+  readonly timeoutMs?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+}
+
+type Schemas<Options> = { readonly [Key in keyof Required<Options>]: v.GenericSchema };
+
+/** Looks only at the options that were given, since most calls give few. */
+function checker<Options extends object>(schemas: Schemas<Options>): (options: Options) => void {
+  const known = new Map<string, v.GenericSchema>(Object.entries(schemas));
+  return (options) => {
+    if (typeof options !== 'object' || options === null) throw new TypeError('the options must be an object');
+    for (const [name, value] of Object.entries(options)) {
+      if (value === undefined) continue;
+      const schema = known.get(name);
+      if (schema === undefined)
+        throw new TypeError(`there is no option '${name}'; there are ${[...known.keys()].join(', ')}`);
+      const [issue] = v.safeParse(schema, value).issues ?? [];
+      if (issue) throw new TypeError(`the option '${name}' is not valid: ${issue.message}`);
+    }
+  };
+}
+
+const AnObject = v.custom(
+  (input) => typeof input === 'object' && input !== null && !Array.isArray(input),
+  'expected an object',
+);
+const CString = v.pipe(v.string(), v.excludes('\0', 'it contains a NUL character'));
+const VariableName = v.pipe(CString, v.regex(/^[^=]+$/, "a variable's name is not empty and has no ="));
+const Signal = v.instance(AbortSignal);
+const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const common = {
+  bindings: AnObject,
+  stdin: v.union([v.string(), v.instance(Uint8Array)]),
+  timeoutMs: Milliseconds,
+};
+
+export const checkSessionOptions = checker<SessionOptions>({
+  cwd: CString,
+  env: v.record(VariableName, v.optional(CString)),
+  transport: v.picklist(['child', 'identity']),
+  recursionLimit: v.pipe(Count, v.minValue(1)),
+});
+
+export const checkRunOptions = checker<RunOptions>({
+  ...common,
+  signal: Signal,
+  detachedLimitMs: Milliseconds,
+  mergeOutput: v.boolean(),
+  result: v.picklist(['data', 'rendered', 'none']),
+  onStdout: v.function(),
+  onStderr: v.function(),
+  onSurface: v.function(),
+});
+
+export const checkStartOptions = checker<StartOptions>({
+  ...common,
+  language: v.picklist(['ral', 'bash']),
+  title: v.string(),
+});
+export const checkHookOptions = checker<HookOptions>({ bindings: AnObject, kind: HookKind });
+export const checkWaitOptions = checker<WaitOptions>({
+  cursor: Count,
+  timeoutMs: Milliseconds,
+  signal: Signal,
+});
+
+export function checkText(what: string, text: unknown): string {
+  if (typeof text !== 'string' || !text.isWellFormed())
+    throw new TypeError(`${what} must be a string of well-formed Unicode`);
+  return text;
+}

@@ -1,0 +1,89 @@
+// Keeping output within bounds, without ever cutting a character in two.
+
+export const KEPT_BYTES = 16 * 2 ** 20;
+export const NO_BYTES = Buffer.alloc(0);
+
+const isContinuation = (byte: number | undefined) => byte !== undefined && (byte & 0xc0) === 0x80;
+
+/** The length of `bytes`, less a UTF-8 character that has begun at its end and is not complete. */
+export function wholeCharacters(bytes: Buffer): number {
+  let start = bytes.length - 1;
+  while (start > bytes.length - 4 && isContinuation(bytes[start])) start--;
+  const lead = bytes[start] ?? 0;
+  const needed = lead > 0xf4 ? 1 : lead >= 0xf0 ? 4 : lead >= 0xe0 ? 3 : lead >= 0xc2 ? 2 : 1;
+  return bytes.length - start < needed ? start : bytes.length;
+}
+
+/** The newest bytes of a stream. */
+export class Tail {
+  /** How much has been added. */
+  end = 0;
+  private chunks: Buffer[] = [];
+  private held = 0;
+
+  constructor(private readonly limit: number) {}
+
+  add(bytes: Buffer): void {
+    this.chunks.push(bytes);
+    this.end += bytes.length;
+    this.held += bytes.length;
+    if (this.held < this.limit * 1.25) return;
+    this.chunks = this.newest(this.limit);
+    this.held = this.limit;
+  }
+
+  /** What is kept from `offset` on. If that is no longer kept, it starts at the oldest whole character. */
+  from(offset: number): Buffer {
+    const wanted = Math.max(0, this.end - offset);
+    const bytes = Buffer.concat(this.newest(Math.min(wanted, this.limit)));
+    let start = 0;
+    while (wanted > this.limit && start < 3 && isContinuation(bytes[start])) start++;
+    return bytes.subarray(start);
+  }
+
+  newest(count: number): Buffer[] {
+    const chunks: Buffer[] = [];
+    for (let index = this.chunks.length - 1, left = count; index >= 0 && left > 0; index--) {
+      const chunk = this.chunks[index] as Buffer;
+      chunks.push(chunk.subarray(-left));
+      left -= chunk.length;
+    }
+    return chunks.reverse();
+  }
+}
+
+/** One captured stream: all of it up to the limit, and past that its head and its tail. */
+export class Capture {
+  private readonly head: Buffer[] = [];
+  private headBytes = 0;
+  private tail: Tail | undefined;
+  private partialCharacter: Buffer = NO_BYTES;
+
+  constructor(private readonly onChunk: ((chunk: Buffer) => void) | undefined) {}
+
+  add(bytes: Buffer): void {
+    const room = KEPT_BYTES / 2 - this.headBytes;
+    if (room > 0) {
+      this.head.push(bytes.length > room ? bytes.subarray(0, room) : bytes);
+      this.headBytes += Math.min(bytes.length, room);
+    }
+    if (bytes.length > room) {
+      this.tail ??= new Tail(KEPT_BYTES / 2);
+      this.tail.add(bytes.subarray(room));
+    }
+    if (this.onChunk === undefined) return;
+    const chunk = Buffer.concat([this.partialCharacter, bytes]);
+    const whole = wholeCharacters(chunk);
+    this.partialCharacter = chunk.subarray(whole);
+    if (whole > 0) this.onChunk(chunk.subarray(0, whole));
+  }
+
+  finish(): Buffer {
+    if (this.partialCharacter.length > 0) this.onChunk?.(this.partialCharacter);
+    if (this.tail === undefined) return Buffer.concat(this.head);
+    if (this.tail.end <= KEPT_BYTES / 2)
+      return Buffer.concat([...this.head, ...this.tail.newest(this.tail.end)]);
+    const head = Buffer.concat(this.head);
+    return Buffer.concat([head.subarray(0, wholeCharacters(head)), this.tail.from(0)]);
+  }
+}

@@ -1,0 +1,33 @@
+// What a turn comes to.
+
+import type { Cause, Diagnostic, Ending, ErrorRecord } from '../../protocol/frames.ts';
+import type { Value } from './values.ts';
+
+export type { Cause, Diagnostic, Ending, ErrorRecord };
+
+interface Output {
+  /** Past 16 MiB, the first 8 and the last 8. */
+  readonly stdout: Buffer;
+  readonly stderr: Buffer;
+  /** How much was written. */
+  readonly stdoutTotal: number;
+  readonly stderrTotal: number;
+}
+
+export interface RanReport extends Ending, Output {
+  readonly kind: 'ran';
+  /** With `ok`. `()` is null. */
+  readonly value?: Value | undefined;
+}
+
+/** The source did not compile, so nothing ran. */
+export interface StaticReport extends Pick<Ending, 'status' | 'diagnostics'>, Output {
+  readonly kind: 'static';
+  readonly timedOut: false;
+  readonly outcome?: undefined;
+  readonly value?: undefined;
+  readonly error?: undefined;
+  readonly cause?: undefined;
+}
+
+export type Report = RanReport | StaticReport;

@@ -1,0 +1,301 @@
+// The client library's session.
+
+import { EventEmitter } from 'node:events';
+import { resolve } from 'node:path';
+import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
+import { endStrays, killStrays } from '../../os/strays.ts';
+import type { Transport } from '../../protocol/connection.ts';
+import type * as wire from '../../protocol/frames.ts';
+import type { WireEntries } from '../../protocol/values.ts';
+import { EngineClient, type TurnRequest } from '../engine-client.ts';
+import * as options from './options.ts';
+import { Capture, NO_BYTES } from './output.ts';
+import type { Ending, Report } from './report.ts';
+import { fromWire, type Input, toWire, type Value } from './values.ts';
+import { HostWorker, type Worker } from './worker.ts';
+
+const SOURCE_NAME = '<turn>';
+
+export interface SessionEvents {
+  /** A worker has ended, and no turn has claimed its result. */
+  'worker-ended': [worker: Ending & { readonly id: number; readonly title: string }];
+  /** What a worker surfaced, once it has ended. `dropped` counts what came after the batch was full. */
+  'worker-surface': [
+    batch: {
+      readonly id: number;
+      readonly title: string;
+      readonly values: Value[];
+      readonly dropped: number;
+    },
+  ];
+  /** Labelled lines from `watch`. */
+  'watch-output': [lines: Buffer];
+}
+
+export interface Hooks {
+  /** Evaluates `source`, which must end in a block, and stores that block under `name`. */
+  define(name: string, source: string, options?: options.HookOptions): Promise<Report>;
+  call(
+    name: string,
+    args?: readonly Input[],
+    options?: Omit<options.RunOptions, 'bindings'>,
+  ): Promise<Report>;
+  /** Resolves with whether there was such a hook. */
+  remove(name: string): Promise<boolean>;
+}
+
+/** Takes the live events of one dispatch. */
+type Audience = (event: wire.EventOf<'output' | 'surface'>) => void;
+
+const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+
+export class Session extends EventEmitter<SessionEvents> {
+  /** The engine's process id. */
+  pid = 0;
+  private readonly client: EngineClient;
+  private readonly audiences = new Map<number, Audience>();
+  private readonly workers = new Map<number, { worker: HostWorker; dispatch: number }>();
+
+  readonly hooks: Hooks = {
+    define: async (name, source, { kind = 'function', ...rest } = {}) => {
+      options.checkHookOptions({ kind, ...rest });
+      const text = options.checkText('the source', source);
+      return this.turn(
+        { kind: 'define-hook', hook: hookName(name), hookKind: kind, name: `<hook ${name}>`, text },
+        rest,
+      );
+    },
+    call: async (name, args = [], given = {}) => {
+      if (!Array.isArray(args)) throw new TypeError("a hook's arguments must be an array");
+      return this.turn(
+        { kind: 'hook', hook: hookName(name), args: args.map((arg, index) => toWire(arg, `args.${index}`)) },
+        given,
+      );
+    },
+    remove: async (name) =>
+      (await this.turn({ kind: 'remove-hook', hook: hookName(name) }, {})).value === true,
+  };
+
+  private constructor(
+    transport: Transport,
+    { cwd, env, recursionLimit, transport: kind }: options.SessionOptions,
+  ) {
+    super();
+    const mark = [process.pid, Date.now(), Math.random() * 2 ** 52]
+      .map((part) => Math.floor(part).toString(36))
+      .join('x');
+    const environment = env
+      ? Object.entries(env).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`))
+      : environmentEntries();
+    this.client = new EngineClient({
+      transport,
+      attach: {
+        builtins: ['watch', 'detach'],
+        cwd: cwd === undefined ? logicalDirectory() : resolve(cwd),
+        environment,
+        strays: { kind: 'end', mark },
+        endpoint: { kind: 'none' },
+        recursionLimit,
+      },
+      onEvent: (event) => this.route(event),
+      afterLoss: () => endStrays(mark),
+    });
+    // An engine in this process dies with it, and cannot clean up afterwards as a child does.
+    const onExit = () => killStrays(mark);
+    if (kind === 'identity') exitHandlers.add(onExit);
+    void this.client.ended.then(({ error }) => {
+      exitHandlers.delete(onExit);
+      for (const { worker } of this.workers.values()) worker.end(error);
+    });
+  }
+
+  /** @internal */
+  static async open(transport: Transport, given: options.SessionOptions): Promise<Session> {
+    const session = new Session(transport, given);
+    session.pid = await session.client.attached;
+    return session;
+  }
+
+  /** Runs ral source as one turn. It resolves with a report however the turn ends. */
+  run(source: string, given: options.RunOptions = {}): Promise<Report> {
+    return this.turn({ kind: 'source', name: SOURCE_NAME, text: source }, given);
+  }
+
+  /** Runs bash source as one turn. Its directory, variables, functions and aliases carry to the next. */
+  bash(source: string, given: Omit<options.RunOptions, 'bindings'> = {}): Promise<Report> {
+    return this.turn({ kind: 'bash', name: '<bash>', text: source }, given);
+  }
+
+  /** Starts source as a worker, which runs on while other turns do. It rejects if the source does not compile. */
+  start(source: string, given: options.StartOptions = {}): Promise<Worker> {
+    return new Promise((resolveWorker, reject) => {
+      options.checkStartOptions(given);
+      const text = options.checkText('the source', source);
+      const name =
+        given.title ??
+        (text
+          .trim()
+          .split(/[\r\n]/, 1)[0]
+          ?.slice(0, 60)
+          .toWellFormed() ||
+          SOURCE_NAME);
+      const program = { kind: given.language === 'bash' ? 'bash' : 'source', name, text } as const;
+      const worker = new HostWorker((id) => this.client.cancelWorker(id));
+      const { bindings, stdin, timeoutMs: detachedLimitMs } = given;
+      const request = requestFor(program, { bindings, stdin, detachedLimitMs, mergeOutput: true });
+      const dispatch = this.client.dispatch(
+        { ...request, mode: 'worker' },
+        {
+          lost: reject,
+          report: (report) => {
+            if (report.kind === 'ran' && typeof report.value === 'number') {
+              worker.id = report.value;
+              this.workers.set(worker.id, { worker, dispatch });
+              return resolveWorker(worker);
+            }
+            this.audiences.delete(dispatch);
+            const { diagnostics } = report;
+            reject(
+              Object.assign(
+                new Error(`the worker did not start:\n${diagnostics.map((each) => each.rendered).join('')}`),
+                { diagnostics },
+              ),
+            );
+          },
+        },
+      );
+      this.audiences.set(
+        dispatch,
+        (event) => event.kind === 'output' && worker.receive(asBuffer(event.bytes)),
+      );
+    });
+  }
+
+  /** The newest output, since the last call, of processes that outlived their commands. */
+  async strayOutput(): Promise<Buffer> {
+    const { value } = await this.hooks.call('ral:stray-output');
+    return Buffer.isBuffer(value) ? value : NO_BYTES;
+  }
+
+  /** Ends every turn, worker and descendant but those given to `detach`, and names any that it may not signal. */
+  async close(): Promise<{ survivors: wire.Survivor[] }> {
+    return { survivors: await this.client.close() };
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.close();
+  }
+
+  private turn(program: wire.Program, given: options.RunOptions): Promise<Report> {
+    return new Promise((resolveReport, reject) => {
+      options.checkRunOptions(given);
+      if ('text' in program) options.checkText('the source', program.text);
+      const { signal, onSurface } = given;
+      const captures = { stdout: new Capture(given.onStdout), stderr: new Capture(given.onStderr) };
+      const interrupt = () => this.client.cancel(id, 'interrupted');
+      /** A callback that throws ends its own call, and leaves the session well. */
+      const guarded = (deliver: () => void) => {
+        try {
+          deliver();
+        } catch (error) {
+          this.audiences.delete(id);
+          interrupt();
+          reject(error);
+        }
+      };
+      const settle = (deliver: () => void) => {
+        this.audiences.delete(id);
+        signal?.removeEventListener('abort', interrupt);
+        guarded(deliver);
+      };
+      const id = this.client.dispatch(
+        requestFor(program, given),
+        {
+          report: (report) =>
+            settle(() =>
+              resolveReport(publicReport(report, captures.stdout.finish(), captures.stderr.finish())),
+            ),
+          lost: (error) => settle(() => reject(error)),
+        },
+        signal?.aborted ? 'interrupted' : undefined,
+      );
+      this.audiences.set(id, (event) =>
+        guarded(() =>
+          event.kind === 'output'
+            ? captures[event.stream].add(asBuffer(event.bytes))
+            : onSurface?.(fromWire(event.value)),
+        ),
+      );
+      signal?.addEventListener('abort', interrupt);
+    });
+  }
+
+  private route(event: wire.Event): void {
+    switch (event.kind) {
+      case 'output':
+      case 'surface':
+        this.audiences.get(event.id)?.(event);
+        break;
+      case 'watch-output':
+        this.announce(() => this.emit('watch-output', asBuffer(event.bytes)));
+        break;
+      case 'boundary-surface': {
+        const { worker: id, title, values, dropped } = event;
+        this.announce(() =>
+          this.emit('worker-surface', { id, title, values: values.map(fromWire), dropped }),
+        );
+        break;
+      }
+      case 'worker-ended': {
+        const { type: _type, kind: _kind, sequence: _sequence, worker: id, title, ...ending } = event;
+        const held = this.workers.get(id);
+        this.workers.delete(id);
+        if (held) this.audiences.delete(held.dispatch);
+        held?.worker.end(ending);
+        this.announce(() => this.emit('worker-ended', { id, title, ...ending }));
+      }
+    }
+  }
+
+  /** A listener that throws is the host's uncaught exception, not a fault in the connection. */
+  private announce(emit: () => void): void {
+    queueMicrotask(emit);
+  }
+}
+
+const exitHandlers = new Set<() => void>();
+process.on('exit', () => {
+  for (const handler of exitHandlers) handler();
+});
+
+function hookName(name: string): string {
+  if (options.checkText("a hook's name", name) === '') throw new TypeError("a hook's name must not be empty");
+  return name;
+}
+
+function requestFor(program: wire.Program, given: options.RunOptions): TurnRequest {
+  const { bindings, stdin, timeoutMs, detachedLimitMs } = given;
+  const request: TurnRequest = {
+    program,
+    io: given.mergeOutput ? 'merge' : 'capture',
+    stdin: stdin === undefined ? 'empty' : Buffer.from(stdin),
+    terminal: 'denied',
+    result: given.result ?? 'data',
+  };
+  if (bindings !== undefined)
+    request.bindings = toWire(new Map(Object.entries(bindings)), 'bindings') as WireEntries;
+  if (timeoutMs !== undefined) request.turnLimitMs = timeoutMs;
+  if (detachedLimitMs !== undefined) request.detachedLimitMs = detachedLimitMs;
+  return request;
+}
+
+function publicReport(report: wire.Report, stdout: Buffer, stderr: Buffer): Report {
+  if (report.kind === 'static')
+    return { ...report, stdout, stderr, stdoutTotal: 0, stderrTotal: 0, timedOut: false };
+  return {
+    ...report,
+    value: report.value === undefined ? undefined : fromWire(report.value),
+    stdout,
+    stderr,
+  };
+}

@@ -1,0 +1,135 @@
+// A worker that the host started, and its output: both streams as one, of which the newest is kept.
+
+import { withResolvers } from '../engine-client.ts';
+import { checkWaitOptions, type WaitOptions } from './options.ts';
+import { KEPT_BYTES, Tail, wholeCharacters } from './output.ts';
+import type { Ending } from './report.ts';
+
+/** A match is found if it is no longer than this, however the output was split into chunks. */
+const LOOK_BACK_BYTES = 64 * 1024;
+const QUOTED_BYTES = 2000;
+
+export interface Reading {
+  readonly output: Buffer;
+  /** Give this to the next `read`. */
+  readonly cursor: number;
+  /** Bytes after the old cursor that were no longer kept. */
+  readonly dropped: number;
+  /** The worker has ended, so nothing follows. */
+  readonly done: boolean;
+}
+
+export interface Match {
+  /** The text that matched, and then the pattern's groups. */
+  readonly match: readonly (string | undefined)[];
+  /** Just after the match. */
+  readonly cursor: number;
+}
+
+export interface Worker {
+  readonly id: number;
+  /** Resolves however the worker ends. It rejects only if the session is lost first. */
+  readonly done: Promise<Ending>;
+  /** The output from `cursor` on. It does not wait. */
+  read(cursor?: number): Reading;
+  /** Rejects, quoting the last output, if the worker ends or the wait is given up before the pattern appears. */
+  waitFor(pattern: string | RegExp, options?: WaitOptions): Promise<Match>;
+  /** Stops the worker and everything that it started. */
+  kill(): Promise<Ending>;
+}
+
+export class HostWorker implements Worker {
+  id = 0;
+  private readonly ending = withResolvers<Ending>();
+  readonly done = this.ending.promise;
+  private readonly output = new Tail(KEPT_BYTES);
+  private readonly waiters = new Set<() => void>();
+  private endedBecause: string | undefined;
+
+  constructor(private readonly cancel: (id: number) => void) {
+    // A host need not wait for its worker, and a lost session must not crash one that does not.
+    this.done.catch(() => {});
+  }
+
+  read(cursor = 0): Reading {
+    checkWaitOptions({ cursor });
+    const bytes = this.output.from(cursor);
+    const done = this.endedBecause !== undefined;
+    const start = this.output.end - bytes.length;
+    const output = done ? bytes : bytes.subarray(0, wholeCharacters(bytes));
+    return { output, cursor: start + output.length, dropped: Math.max(0, start - cursor), done };
+  }
+
+  async waitFor(pattern: string | RegExp, options: WaitOptions = {}): Promise<Match> {
+    checkWaitOptions(options);
+    const { cursor: first = 0, timeoutMs, signal } = options;
+    const source =
+      typeof pattern === 'string' ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') : pattern.source;
+    const regex = new RegExp(source, typeof pattern === 'string' ? '' : pattern.flags.replace(/[gy]/g, ''));
+    let gaveUp: string | undefined;
+    let wake = () => {};
+    const onChange = () => wake();
+    const giveUp = () => {
+      gaveUp = `${timeoutMs} ms passed`;
+      wake();
+    };
+    const timer = timeoutMs === undefined ? undefined : setTimeout(giveUp, timeoutMs);
+    signal?.addEventListener('abort', onChange);
+    this.waiters.add(onChange);
+    try {
+      for (let from = first; ; ) {
+        const { output, cursor } = this.read(from);
+        const start = cursor - output.length;
+        const match = regex.exec(output.toString());
+        if (match)
+          return {
+            match: [...match],
+            cursor: start + byteOffset(output, match.input, match.index + match[0].length),
+          };
+        signal?.throwIfAborted();
+        const reason = this.endedBecause ?? gaveUp;
+        if (reason)
+          throw new Error(
+            `${reason} before ${pattern} appeared. The last output:\n${this.output.from(Math.max(0, cursor - QUOTED_BYTES))}`,
+          );
+        if (output.length > 2 * LOOK_BACK_BYTES)
+          from = start + (output.indexOf('\n', -2 * LOOK_BACK_BYTES) + 1 || output.length - LOOK_BACK_BYTES);
+        await new Promise<void>((resolve) => (wake = resolve));
+      }
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', onChange);
+      this.waiters.delete(onChange);
+    }
+  }
+
+  kill(): Promise<Ending> {
+    if (this.endedBecause === undefined) this.cancel(this.id);
+    return this.done;
+  }
+
+  receive(bytes: Buffer): void {
+    this.output.add(bytes);
+    for (const wake of this.waiters) wake();
+  }
+
+  end(ending: Ending | Error): void {
+    this.endedBecause ??=
+      ending instanceof Error ? ending.message : `the worker ended with status ${ending.status}`;
+    if (ending instanceof Error) this.ending.reject(ending);
+    else this.ending.resolve(ending);
+    for (const wake of this.waiters) wake();
+  }
+}
+
+/** Where `text`, which is `bytes` decoded, has its character `index`. A bad byte may have become three. */
+function byteOffset(bytes: Buffer, text: string, index: number): number {
+  if (!text.includes('\uFFFD')) return Buffer.byteLength(text.slice(0, index));
+  let low = 0;
+  for (let high = bytes.length; low < high; ) {
+    const middle = (low + high + 1) >> 1;
+    if (bytes.toString('utf8', 0, middle).length <= index) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

@@ -1,0 +1,135 @@
+// What the arguments of `ral` ask for.
+
+import { isUtf8 } from 'node:buffer';
+import { writeFileSync } from 'node:fs';
+import { parseArgs } from 'node:util';
+import { rawArguments } from '../os/startup.ts';
+
+export class UsageError extends Error {
+  constructor(
+    message: string,
+    readonly status = 2,
+  ) {
+    super(message);
+  }
+}
+
+/** Writes at once. Node's own stdout and stderr would make a pipe non-blocking for everyone who shares it. */
+export function say(fd: 1 | 2, text: string): void {
+  try {
+    writeFileSync(fd, text);
+  } catch {
+    // Nobody is left to tell.
+  }
+}
+
+export function complain(message: string, status: number): number {
+  say(2, `ral: ${message}\n`);
+  return status;
+}
+
+export type ProgramSource =
+  | { readonly kind: 'file'; readonly path: string }
+  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'stdin' }
+  /** Standard input, unless that is a terminal. */
+  | { readonly kind: 'unstated' }
+  | { readonly kind: 'interactive' };
+
+export interface RunRequest {
+  readonly kind: 'run';
+  readonly source: ProgramSource;
+  readonly args: string[];
+  readonly check: boolean;
+  readonly audit: 'compact' | 'pretty' | undefined;
+  readonly transport: 'identity' | 'child' | undefined;
+  readonly recursionLimit: number | undefined;
+}
+
+export type Request = RunRequest | { readonly kind: 'print'; readonly topic: 'help' | 'version' };
+
+const OPTIONS = {
+  command: { type: 'string', short: 'c' },
+  stdin: { type: 'boolean', short: 's' },
+  interactive: { type: 'boolean', short: 'i' },
+  check: { type: 'boolean' },
+  audit: { type: 'boolean' },
+  pretty: { type: 'boolean' },
+  transport: { type: 'string' },
+  'recursion-limit': { type: 'string' },
+  capabilities: { type: 'string' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'V' },
+  // Tools pass these to any shell. They change nothing in a batch run.
+  login: { type: 'boolean', short: 'l' },
+  errexit: { type: 'boolean', short: 'e' },
+  nounset: { type: 'boolean', short: 'u' },
+  norc: { type: 'boolean' },
+  noprofile: { type: 'boolean' },
+} as const;
+
+type OptionName = keyof typeof OPTIONS;
+
+/** Options end at the script's path or at the source of `-c`. Whatever follows is the program's own. */
+function splitArguments(args: readonly string[]): {
+  given: Map<OptionName, string>;
+  path?: string;
+  rest: string[];
+} {
+  const given = new Map<OptionName, string>();
+  for (const token of parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true }).tokens) {
+    if (token.kind === 'option-terminator') continue;
+    if (token.kind === 'positional') return { given, path: token.value, rest: args.slice(token.index + 1) };
+    if (!Object.hasOwn(OPTIONS, token.name))
+      throw new UsageError(`there is no option ${token.rawName}; see \`ral --help\``);
+    const name = token.name as OptionName;
+    const takesValue = OPTIONS[name].type === 'string';
+    if (takesValue !== (token.value !== undefined))
+      throw new UsageError(`${token.rawName} ${takesValue ? 'needs a' : 'takes no'} value`);
+    given.set(name, token.value ?? '');
+    if (name === 'command') return { given, rest: args.slice(token.index + (token.inlineValue ? 1 : 2)) };
+  }
+  return { given, rest: [] };
+}
+
+export function parseCommandLine(args: readonly string[]): Request {
+  const undecodable = args.some((arg) => arg.includes('\uFFFD'))
+    ? rawArguments(args.length).findIndex((arg) => !isUtf8(arg))
+    : -1;
+  if (undecodable >= 0)
+    throw new UsageError(`argument ${undecodable + 1} is not UTF-8: ${JSON.stringify(args[undecodable])}`);
+  const { given, path, rest } = splitArguments(args);
+  if (given.has('help') || given.has('version'))
+    return { kind: 'print', topic: given.has('help') ? 'help' : 'version' };
+  if (given.has('capabilities'))
+    throw new UsageError('--capabilities: this version of ral cannot enforce a profile, so nothing was run');
+
+  const text = given.get('command');
+  const unnamed = given.has('stdin') ? 'stdin' : given.has('interactive') ? 'interactive' : 'unstated';
+  const source: ProgramSource =
+    path !== undefined
+      ? { kind: 'file', path }
+      : text !== undefined
+        ? { kind: 'text', text }
+        : { kind: unnamed };
+  for (const flag of ['check', 'audit'] as const) {
+    if (given.has(flag) && source.kind === unnamed) throw new UsageError(`--${flag} needs a script or -c`);
+  }
+  if (given.has('pretty') && !given.has('audit')) throw new UsageError('--pretty needs --audit');
+  const transport = given.get('transport');
+  if (transport !== undefined && transport !== 'identity' && transport !== 'child') {
+    throw new UsageError('--transport is `identity` or `child`');
+  }
+  const limit = given.get('recursion-limit');
+  if (limit !== undefined && !/^[1-9]\d{0,14}$/.test(limit))
+    throw new UsageError('--recursion-limit is a whole number, 1 or more');
+  return {
+    kind: 'run',
+    source,
+    args: rest,
+    check: given.has('check'),
+    audit: given.has('audit') ? (given.has('pretty') ? 'pretty' : 'compact') : undefined,
+    transport,
+    recursionLimit: limit === undefined ? undefined : Number(limit),
+  };
+}

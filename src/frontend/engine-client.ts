@@ -1,0 +1,203 @@
+// A front-end's end of a connection. Every call made through it has a stated end: a report, or the
+// reason that the session is gone.
+
+import { type Connection, type Transport, validateEngineFrame } from '../protocol/connection.ts';
+import type { Attach, Cause, Dispatch, EngineFrame, Event, Report, Survivor } from '../protocol/frames.ts';
+import { OUTPUT_WINDOW_BYTES, PROTOCOL_VERSION } from '../protocol/limits.ts';
+
+/** Three times the cleanup grace. An engine that has not reported by then never will. */
+const UNRESPONSIVE_MS = 15_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** The session has been closed, or its engine has gone. */
+export class SessionError extends Error {
+  override readonly name = 'SessionError';
+
+  constructor(
+    readonly code: 'closed' | 'lost' | 'refused',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+export type TurnRequest = Omit<Dispatch, 'type' | 'id'>;
+
+export interface TurnListener {
+  report(report: Report): void;
+  lost(error: SessionError): void;
+}
+
+export interface ClientOptions {
+  readonly transport: Transport;
+  readonly attach: Omit<Attach, 'type' | 'version'>;
+  readonly descriptors?: readonly number[];
+  /** Hears every event but reports, in order. */
+  readonly onEvent?: (event: Event) => void;
+  /** Runs when the engine has gone without cleaning up, before anyone is told. */
+  readonly afterLoss?: () => Promise<Survivor[]>;
+  readonly unresponsiveMs?: number;
+}
+
+interface Pending {
+  readonly listener: TurnListener;
+  readonly limitMs: number | undefined;
+}
+
+export class EngineClient {
+  /** Resolves with the engine's process id. */
+  readonly attached: Promise<number>;
+  /** Resolves when the session is over, however that came about. */
+  readonly ended: Promise<{ error: SessionError; survivors: Survivor[] }>;
+  private readonly connection: Connection;
+  /** In order of dispatch, so the first is the one that is running. */
+  private readonly pending = new Map<number, Pending>();
+  private nextId = 1;
+  private creditOwed = 0;
+  private failure: SessionError | undefined;
+  private survivors: Survivor[] | undefined;
+  private watchdog: { id: number; timer: NodeJS.Timeout; dueAt: number } | undefined;
+  private onAttached = (_pid: number): void => {};
+
+  constructor(private readonly options: ClientOptions) {
+    const { promise: closed, resolve: onClosed } = withResolvers<string>();
+    this.connection = options.transport(
+      {
+        receive: (input) => this.receive(input),
+        malformed: (reason) => this.abandon(reason),
+        closed: onClosed,
+      },
+      options.descriptors ?? [],
+    );
+    this.ended = closed.then((reason) => this.finish(reason));
+    this.attached = new Promise((resolve, reject) => {
+      this.onAttached = resolve;
+      void this.ended.then(({ error }) => reject(error));
+    });
+    this.connection.send({ type: 'attach', version: PROTOCOL_VERSION, ...options.attach });
+  }
+
+  /** Returns the dispatch's id. Throws if the session is over. A turn cancelled in advance runs nothing. */
+  dispatch(request: TurnRequest, listener: TurnListener, cancelled?: Cause): number {
+    if (this.failure) throw this.failure;
+    const id = this.nextId++;
+    if (cancelled) this.connection.send({ type: 'control', kind: 'cancel', id, cause: cancelled });
+    this.connection.send({ type: 'dispatch', id, ...request });
+    this.pending.set(id, { listener, limitMs: request.turnLimitMs });
+    if (this.pending.size === 1) this.watchRunningTurn();
+    return id;
+  }
+
+  cancel(id: number, cause: Cause, fromKeyboard?: true): void {
+    if (!this.pending.has(id)) return;
+    this.connection.send({
+      type: 'control',
+      kind: 'cancel',
+      id,
+      cause,
+      ...(fromKeyboard && { fromKeyboard }),
+    });
+    const [running] = this.pending.keys();
+    if (id === running && !fromKeyboard) this.expectReport(id, 0, 'the engine ignored a cancel');
+  }
+
+  cancelWorker(worker: number): void {
+    this.connection.send({ type: 'control', kind: 'cancel-worker', worker });
+  }
+
+  /** Ends every turn and worker. Resolves with the processes that could not be ended. */
+  async close(): Promise<Survivor[]> {
+    if (this.failure === undefined) {
+      this.failure = new SessionError('closed', 'the session is closed');
+      this.connection.send({ type: 'detach' });
+    }
+    const timer = setTimeout(() => this.connection.kill(), this.options.unresponsiveMs ?? UNRESPONSIVE_MS);
+    const { survivors } = await this.ended;
+    clearTimeout(timer);
+    return survivors;
+  }
+
+  private receive(input: unknown): void {
+    const checked = validateEngineFrame(input);
+    if ('refusal' in checked) this.abandon(checked.refusal);
+    else this.handle(checked.frame);
+  }
+
+  private handle(frame: EngineFrame): void {
+    if (frame.type === 'attached') this.onAttached(frame.pid);
+    else if (frame.type === 'refused') this.failure ??= new SessionError('refused', frame.reason);
+    else if (frame.type === 'detached') this.survivors = frame.survivors;
+    else if (frame.kind === 'report') this.deliver(frame.id, frame.report);
+    else {
+      this.options.onEvent?.(frame);
+      this.repay('bytes' in frame ? frame.bytes.length : 'cost' in frame ? frame.cost : 0);
+    }
+  }
+
+  private repay(bytes: number): void {
+    this.creditOwed += bytes;
+    if (this.creditOwed < OUTPUT_WINDOW_BYTES / 4) return;
+    this.connection.send({ type: 'control', kind: 'credit', bytes: this.creditOwed });
+    this.creditOwed = 0;
+  }
+
+  private deliver(id: number, report: Report): void {
+    // What the close itself cut short is told so when the session has ended.
+    if (this.failure && report.kind === 'ran' && report.cause === 'terminated') return;
+    const pending = this.pending.get(id);
+    this.pending.delete(id);
+    if (this.watchdog?.id === id) this.stopWatchdog();
+    this.watchRunningTurn();
+    pending?.listener.report(report);
+  }
+
+  private watchRunningTurn(): void {
+    for (const [id, { limitMs }] of this.pending) {
+      if (limitMs !== undefined) this.expectReport(id, limitMs, 'the engine ignored a deadline');
+      return;
+    }
+  }
+
+  private expectReport(id: number, afterMs: number, complaint: string): void {
+    const waitMs = Math.min(afterMs + (this.options.unresponsiveMs ?? UNRESPONSIVE_MS), LONGEST_TIMER_MS);
+    const dueAt = performance.now() + waitMs;
+    if (this.watchdog && this.watchdog.dueAt <= dueAt) return;
+    this.stopWatchdog();
+    // If it was this process that stalled, the report is waiting to be read, and one pass of the loop finds it.
+    const check = () => this.pending.has(id) && this.abandon(`${complaint}, and was killed`);
+    this.watchdog = { id, dueAt, timer: setTimeout(() => setTimeout(check, waitMs / 20), waitMs) };
+  }
+
+  private stopWatchdog(): void {
+    clearTimeout(this.watchdog?.timer);
+    this.watchdog = undefined;
+  }
+
+  private abandon(reason: string): void {
+    this.failure ??= new SessionError('lost', `the session was lost: ${reason}`);
+    this.connection.kill();
+  }
+
+  private async finish(reason: string): Promise<{ error: SessionError; survivors: Survivor[] }> {
+    this.failure ??= new SessionError('lost', `the session was lost: ${reason}`);
+    this.stopWatchdog();
+    const survivors = this.survivors ?? (await this.options.afterLoss?.()) ?? [];
+    for (const { listener } of this.pending.values()) listener.lost(this.failure);
+    this.pending.clear();
+    return { error: this.failure, survivors };
+  }
+}
+
+export function withResolvers<T>(): {
+  promise: Promise<T>;
+  resolve: (value: T) => void;
+  reject: (error: unknown) => void;
+} {
+  let resolve!: (value: T) => void;
+  let reject!: (error: unknown) => void;
+  const promise = new Promise<T>((onValue, onError) => {
+    resolve = onValue;
+    reject = onError;
+  });
+  return { promise, resolve, reject };
+}

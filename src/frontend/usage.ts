@@ -1,0 +1,25 @@
+import { version } from '../../package.json';
+import { say } from './command-line.ts';
+
+const HELP = `ral, a typed shell
+
+Usage:
+  ral [OPTION…] FILE [ARG…]       run a script
+  ral [OPTION…] -c SOURCE [ARG…]  run the source given
+  ral [OPTION…] -s                run the source on standard input
+
+Options:
+  --check               compile, and run nothing
+  --audit [--pretty]    report what ran, as JSON on standard error
+  --recursion-limit N   the deepest that calls may nest (100000)
+  --transport NAME      identity (the engine runs in this process) or child
+  -h, --help            show this
+  -V, --version         show the version
+
+\`ral -c help\` lists the standard names, and \`ral -c 'explain NAME'\` describes one.
+`;
+
+export function print(topic: 'help' | 'version'): number {
+  say(1, topic === 'help' ? HELP : `ral ${version}\n`);
+  return 0;
+}

@@ -1,0 +1,27 @@
+// The client library.
+
+import { checkSessionOptions, type SessionOptions } from './frontend/client/options.ts';
+import { Session } from './frontend/client/session.ts';
+import { unsupportedPlatform } from './os/platform.ts';
+import { loadTransport } from './transports.ts';
+
+export type {
+  HookOptions,
+  RunOptions,
+  SessionOptions,
+  StartOptions,
+  WaitOptions,
+} from './frontend/client/options.ts';
+export type * from './frontend/client/report.ts';
+export type { Hooks, Session, SessionEvents } from './frontend/client/session.ts';
+export { float, type Input, type Value } from './frontend/client/values.ts';
+export type { Match, Reading, Worker } from './frontend/client/worker.ts';
+export { SessionError } from './frontend/engine-client.ts';
+
+/** Starts an engine and attaches to it. The session keeps this process alive until it is closed. */
+export async function openSession(options: SessionOptions = {}): Promise<Session> {
+  const refusal = unsupportedPlatform();
+  if (refusal !== undefined) throw new Error(refusal);
+  checkSessionOptions(options);
+  return Session.open(await loadTransport(options.transport ?? 'child'), options);
+}

@@ -1,0 +1,37 @@
+// From a checked program to the body of a JavaScript function.
+
+import { type Local, localsOf, type Program } from '../core.ts';
+import { statementAt } from './computations.ts';
+import { DISCARD, FunctionBuilder, RETURN } from './function-builder.ts';
+import type { Scope, UnitState } from './scope.ts';
+import { UnitBuilder } from './unit-builder.ts';
+
+export interface Generated {
+  /** A function body with the parameters `UNIT_PARAMETERS`. */
+  readonly javascript: string;
+  readonly constants: readonly unknown[];
+  /** The code calls `link.define` with an index into these as each top-level binding lands. */
+  readonly definitions: readonly Local[];
+}
+
+/** Yields after each top-level statement. */
+export function* generate(
+  program: Program,
+  inputs: Pick<UnitState, 'checked' | 'poll' | 'module' | 'arity'>,
+): Generator<void, Generated> {
+  const { source, statements } = program;
+  const builder = new UnitBuilder();
+  const unit: UnitState = { ...inputs, builder, source, variables: new Map(), knownBlocks: new Map() };
+  const code = new FunctionBuilder(builder, 0);
+  const scope: Scope = { unit, code, owner: 'entry', hasLaterSteps: false };
+  const definitions: Local[] = [];
+  for (const [index, statement] of statements.entries()) {
+    statementAt(scope, statements, index, statement.kind === 'run' ? RETURN : DISCARD);
+    for (const local of localsOf(statement)) {
+      code.emit(`link.define(${definitions.push(local) - 1}, ${unit.variables.get(local)});`);
+    }
+    yield;
+  }
+  code.emit('return null;');
+  return { javascript: builder.finish(code.finish()), constants: builder.constants, definitions };
+}

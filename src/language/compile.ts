@@ -1,0 +1,129 @@
+// Source to a runnable unit: parse, elaborate, link modules, check, generate.
+
+import { type Checked, check, type Environment, type Scheme } from './check/index.ts';
+import { type Generated, generate } from './codegen/index.ts';
+import type { Program, Use } from './core.ts';
+import { CompileError, type Diagnostic, type Poll } from './diagnostic.ts';
+import { elaborate, type Names } from './elaborate/elaborate.ts';
+import type { Source } from './source.ts';
+import { parseStatements } from './syntax/parser.ts';
+
+const MAX_MODULE_DEPTH = 100;
+
+export interface Unit extends Generated {
+  readonly source: Source;
+  readonly checked: Checked;
+  readonly warnings: readonly Diagnostic[];
+  /** It read files, so it stands for this one run only. */
+  readonly usesModules: boolean;
+}
+
+/** The names that every unit sees. */
+export interface Standard extends Names {
+  builtin(name: string): ReturnType<Environment['builtin']> & { readonly arity: number };
+}
+
+export interface Bindings {
+  scheme(name: string): Scheme | undefined;
+  names(): Iterable<string>;
+}
+
+export type LoadedModule =
+  /** `identity` is the same for every spelling of one file. */
+  | { readonly kind: 'source'; readonly source: Source; readonly identity: string }
+  | { readonly kind: 'refused'; readonly reason: string };
+
+export interface CompileHost {
+  readonly standard: Standard;
+  readonly poll: Poll;
+  loadModule(path: string, importer: Source): LoadedModule;
+}
+
+export interface CompileRequest {
+  readonly source: Source;
+  readonly bindings: Bindings;
+  readonly role: Environment['role'];
+}
+
+const noBindings: Bindings = { scheme: () => undefined, names: () => [] };
+
+/** Yields between top-level statements, where the caller may let other work in. Throws CompileError. */
+export function* compile(
+  request: CompileRequest,
+  host: CompileHost,
+  chain: readonly string[] = [],
+): Generator<void, Unit> {
+  const { source, bindings, role } = request;
+  const { standard, poll } = host;
+  const statements = [];
+  for (const statement of parseStatements(source, poll)) {
+    statements.push(statement);
+    yield;
+  }
+  const names: Names = {
+    classify: (name) => (bindings.scheme(name) ? 'session' : standard.classify(name)),
+    all: () => [...bindings.names(), ...standard.all()],
+    isPrelude: (name) => standard.isPrelude(name),
+  };
+  const program = elaborate(source, statements, names, poll);
+  const modules = new Map<Use, Unit>();
+  for (const use of program.uses) modules.set(use, yield* link(use, program, host, chain));
+  const checked = yield* check(program, {
+    session: (name) => bindings.scheme(name) as Scheme,
+    builtin: (name) => standard.builtin(name),
+    module: (use) => exportsOf(modules.get(use) as Unit),
+    poll,
+    role,
+  });
+  const generated = yield* generate(program, {
+    checked,
+    poll,
+    module: (use) => modules.get(use),
+    arity: (name) => standard.builtin(name).arity,
+  });
+  return { ...generated, source, checked, warnings: program.warnings, usesModules: modules.size > 0 };
+}
+
+export function isExported(name: string): boolean {
+  return !name.startsWith('_');
+}
+
+function exportsOf(module: Unit): Map<string, Scheme> {
+  const exported = module.definitions.filter((local) => isExported(local.name));
+  return new Map(exported.map((local) => [local.name, module.checked.schemes.get(local) as Scheme]));
+}
+
+function* link(
+  use: Use,
+  importer: Program,
+  host: CompileHost,
+  chain: readonly string[],
+): Generator<void, Unit> {
+  const place = { source: importer.source, span: use.span };
+  const refuse = (code: string, message: string) => new CompileError([{ code, message, ...place }]);
+  if (chain.length >= MAX_MODULE_DEPTH)
+    throw refuse('T0092', `modules load one another more than ${MAX_MODULE_DEPTH} deep`);
+  const loaded = host.loadModule(use.path, importer.source);
+  if (loaded.kind === 'refused')
+    throw refuse('T0090', `cannot load the module \`${use.path}\`: ${loaded.reason}`);
+  const longer = [...chain, loaded.identity];
+  if (chain.includes(loaded.identity)) {
+    throw refuse(
+      'T0091',
+      `modules depend on each other in a circle: ${longer.slice(chain.indexOf(loaded.identity)).join(' → ')}`,
+    );
+  }
+  try {
+    return yield* compile(
+      { source: loaded.source, bindings: noBindings, role: { kind: 'module' } },
+      host,
+      longer,
+    );
+  } catch (error) {
+    if (!(error instanceof CompileError) || chain.length > 0) throw error;
+    const loadedHere = { message: 'in a module loaded here', ...place };
+    throw new CompileError(
+      error.diagnostics.map((each) => ({ ...each, related: [...(each.related ?? []), loadedHere] })),
+    );
+  }
+}

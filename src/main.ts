@@ -1,0 +1,26 @@
+// The `ral` program: picks the role, and loads only that role.
+
+import { complain, parseCommandLine, UsageError } from './frontend/command-line.ts';
+import { unsupportedPlatform } from './os/platform.ts';
+
+async function main(args: readonly string[]): Promise<number> {
+  const isSetuid = process.getuid?.() !== process.geteuid?.();
+  const refusal = unsupportedPlatform() ?? (isSetuid ? 'ral does not run setuid' : undefined);
+  if (refusal !== undefined) return complain(refusal, 1);
+  if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
+
+  const request = parseCommandLine(args);
+  if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);
+  const { runBatch } = await import('./frontend/batch/batch.ts');
+  const { loadTransport } = await import('./transports.ts');
+  const transport = request.transport ?? 'identity';
+  if (transport === 'identity') (await import('./os/reaper.ts')).claimAllChildren();
+  return runBatch(request, await loadTransport(transport));
+}
+
+main(process.argv.slice(2))
+  .catch((error: unknown) => {
+    if (error instanceof UsageError) return complain(error.message, error.status);
+    return complain(`internal error: ${error instanceof Error ? error.stack : error}`, 101);
+  })
+  .then((status) => process.exit(status));

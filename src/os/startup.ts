@@ -1,0 +1,36 @@
+// What this process was started with. Node turns bytes that are not UTF-8 into U+FFFD; /proc still has them.
+
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+
+function startupStrings(file: 'cmdline' | 'environ'): Buffer[] {
+  const strings = readFileSync(`/proc/self/${file}`, 'latin1').split('\0').slice(0, -1);
+  return strings.map((string) => Buffer.from(string, 'latin1'));
+}
+
+/** The last `count` arguments, as bytes. */
+export function rawArguments(count: number): Buffer[] {
+  return count === 0 ? [] : startupStrings('cmdline').slice(-count);
+}
+
+/** This process's variables as `NAME=value`, each as bytes where Node could not decode it. */
+export function environmentEntries(): (string | Buffer)[] {
+  const entries = Object.entries(process.env).map(([name, value]) => `${name}=${value}`);
+  if (!entries.some((entry) => entry.includes('\uFFFD'))) return entries;
+  const undecodable = startupStrings('environ').filter((entry) => !isUtf8(entry));
+  return entries.map((entry) => undecodable.find((bytes) => bytes.toString() === entry) ?? entry);
+}
+
+/** The working directory as the user named it, links and all, when PWD still leads there. */
+export function logicalDirectory(): string {
+  const { PWD } = process.env;
+  const physical = process.cwd();
+  if (PWD === undefined || PWD === physical || PWD !== resolve(PWD)) return physical;
+  try {
+    const [named, actual] = [statSync(PWD), statSync(physical)];
+    return named.dev === actual.dev && named.ino === actual.ino ? PWD : physical;
+  } catch {
+    return physical;
+  }
+}

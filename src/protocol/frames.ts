@@ -1,0 +1,215 @@
+// Every frame, declared once. The types, the validation at both ends and `schemas/` all come from here.
+
+import * as v from 'valibot';
+import { Bytes, Entries, Value } from './values.ts';
+
+const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const Status = v.pipe(Count, v.maxValue(255));
+/** As long as a timer can wait: about 24 days. */
+export const Milliseconds = v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 31 - 1));
+const Name = v.pipe(v.string(), v.nonEmpty());
+
+const Cause = v.picklist(['reader-gone', 'interrupted', 'cancelled', 'timed-out', 'terminated', 'aborted']);
+const Stream = v.picklist(['stdout', 'stderr']);
+
+export const HookKind = v.picklist([
+  'function',
+  'prompt',
+  'prompt-transform',
+  'startup',
+  'pre-exec',
+  'post-exec',
+  'chpwd',
+  'buffer-change',
+  'keybinding',
+  'complete',
+]);
+
+// ---- From the front-end
+
+const Attach = v.strictObject({
+  type: v.literal('attach'),
+  version: Count,
+  /** Sets of host builtins to install. */
+  builtins: v.array(Name),
+  cwd: v.pipe(v.string(), v.startsWith('/')),
+  /** `NAME=value`, as bytes where that is not UTF-8. */
+  environment: v.array(v.union([v.string(), Bytes])),
+  /** What becomes of descendants that outlive their commands. `mark` tags them through their environment. */
+  strays: v.variant('kind', [
+    v.strictObject({ kind: v.literal('leave') }),
+    v.strictObject({ kind: v.literal('end'), mark: v.pipe(v.string(), v.regex(/^[0-9A-Za-z]{8,64}$/)) }),
+  ]),
+  /** With `fds`, stdin, stdout, stderr and then the terminal, if any, come with this frame's first byte. */
+  endpoint: v.variant('kind', [
+    v.strictObject({ kind: v.literal('none') }),
+    v.strictObject({ kind: v.literal('fds'), terminal: v.boolean() }),
+  ]),
+  recursionLimit: v.optional(v.pipe(Count, v.minValue(1))),
+});
+
+const Detach = v.strictObject({ type: v.literal('detach') });
+
+const sourceText = {
+  /** What diagnostics call it. */
+  name: v.string(),
+  text: v.string(),
+  /** Set when the text is a file's: `$SCRIPT` reads it, and `use` resolves against it. */
+  path: v.optional(v.string()),
+};
+
+const Program = v.variant('kind', [
+  v.strictObject({ kind: v.literal('source'), ...sourceText, args: v.optional(v.array(v.string())) }),
+  v.strictObject({ kind: v.literal('bash'), name: v.string(), text: v.string() }),
+  v.strictObject({ kind: v.literal('hook'), hook: Name, args: v.array(Value) }),
+  v.strictObject({ kind: v.literal('define-hook'), hook: Name, hookKind: HookKind, ...sourceText }),
+  v.strictObject({ kind: v.literal('remove-hook'), hook: Name }),
+]);
+
+const Dispatch = v.strictObject({
+  type: v.literal('dispatch'),
+  /** Greater than that of every earlier dispatch. */
+  id: Count,
+  program: Program,
+  /** Visible to this turn alone. */
+  bindings: v.optional(Entries),
+  /**
+   * `check` only compiles. `script` runs and then waits for the workers left unclaimed. `worker` starts the
+   * program as a worker and reports its id; its output goes on arriving under this dispatch's id.
+   */
+  mode: v.optional(v.picklist(['run', 'check', 'script', 'worker'])),
+  /** `merge` captures both streams as stdout, in the order written. */
+  io: v.picklist(['inherit', 'capture', 'merge']),
+  stdin: v.union([v.picklist(['empty', 'inherit']), Bytes]),
+  terminal: v.picklist(['denied', 'leased']),
+  turnLimitMs: v.optional(Milliseconds),
+  /** The longest that a worker born in this turn may live. */
+  detachedLimitMs: v.optional(Milliseconds),
+  result: v.picklist(['data', 'rendered', 'none']),
+  /** How to lay out what the engine renders. */
+  display: v.optional(v.strictObject({ color: v.boolean(), columns: Count })),
+  /** Records the whole turn, and adds that to the report as JSON. */
+  audit: v.optional(v.picklist(['compact', 'pretty'])),
+});
+
+function control<const Kind extends string, const Fields extends v.ObjectEntries>(
+  kind: Kind,
+  fields: Fields,
+) {
+  return v.strictObject({ type: v.literal('control'), kind: v.literal(kind), ...fields });
+}
+
+const Control = v.variant('kind', [
+  control('cancel', {
+    id: Count,
+    cause: Cause,
+    /** The terminal sent this to the turn's commands too, and one that is running may choose to survive it. */
+    fromKeyboard: v.optional(v.boolean()),
+  }),
+  control('cancel-worker', { worker: Count }),
+  /** The front-end has consumed this much more output. */
+  control('credit', { bytes: Count }),
+  control('ping', { token: Count }),
+]);
+
+// ---- From the engine
+
+const Attached = v.strictObject({ type: v.literal('attached'), version: Count, pid: Count });
+
+/** The engine will not go on, and ends the session. */
+const Refused = v.strictObject({ type: v.literal('refused'), reason: v.string() });
+
+/** The session is over. `survivors` are processes that the engine was not allowed to end. */
+const Detached = v.strictObject({
+  type: v.literal('detached'),
+  survivors: v.array(v.strictObject({ pid: Count, name: v.string() })),
+});
+
+const Diagnostic = v.strictObject({
+  code: v.string(),
+  message: v.string(),
+  hint: v.optional(v.string()),
+  source: v.string(),
+  /** Lines and columns count from 1, in characters. The end is exclusive. */
+  span: v.strictObject({ line: Count, column: Count, endLine: Count, endColumn: Count }),
+  rendered: v.string(),
+});
+
+const ErrorRecord = v.strictObject({
+  frame: v.string(),
+  message: v.string(),
+  status: Status,
+  site: v.strictObject({ script: v.string(), line: v.number(), col: v.number() }),
+});
+
+const ending = {
+  status: Status,
+  outcome: v.picklist(['ok', 'error', 'exit', 'stopped']),
+  /** With `error`. */
+  error: v.optional(ErrorRecord),
+  /** With `stopped`. */
+  cause: v.optional(Cause),
+  timedOut: v.boolean(),
+  /** The error if there was one, and then any warnings. */
+  diagnostics: v.array(Diagnostic),
+};
+
+const Report = v.variant('kind', [
+  v.strictObject({
+    kind: v.literal('static'),
+    status: Status,
+    diagnostics: v.array(Diagnostic),
+    audit: v.optional(v.string()),
+  }),
+  v.strictObject({
+    kind: v.literal('ran'),
+    ...ending,
+    /** With `ok`: the value, or its rendering, as the dispatch asked. */
+    value: v.optional(Value),
+    /** Every byte that was captured. */
+    stdoutTotal: Count,
+    stderrTotal: Count,
+    audit: v.optional(v.string()),
+  }),
+]);
+
+function event<const Kind extends string, const Fields extends v.ObjectEntries>(kind: Kind, fields: Fields) {
+  return v.strictObject({ type: v.literal('event'), kind: v.literal(kind), sequence: Count, ...fields });
+}
+
+const Event = v.variant('kind', [
+  event('output', { id: Count, stream: Stream, bytes: Bytes }),
+  /** Labelled lines from `watch`, in a session that has no stdout. They use credit as output does. */
+  event('watch-output', { bytes: Bytes }),
+  /** It uses `cost` bytes of credit. */
+  event('surface', { id: Count, value: Value, cost: Count }),
+  event('boundary-surface', { worker: Count, title: v.string(), values: v.array(Value), dropped: Count }),
+  event('worker-ended', { worker: Count, title: v.string(), ...ending }),
+  event('report', { id: Count, report: Report }),
+  event('pong', { token: Count }),
+]);
+
+// ---- Either way, on a byte stream
+
+/** Joined in order, fragments are the MessagePack of one frame. Only control frames may come between them. */
+export const Fragment = v.strictObject({ type: v.literal('fragment'), bytes: Bytes, last: v.boolean() });
+
+export const FrontEndFrame = v.variant('type', [Dispatch, Control, Attach, Detach]);
+export const EngineFrame = v.variant('type', [Event, Attached, Refused, Detached]);
+
+export type FrontEndFrame = v.InferOutput<typeof FrontEndFrame>;
+export type EngineFrame = v.InferOutput<typeof EngineFrame>;
+export type Attach = v.InferOutput<typeof Attach>;
+export type Dispatch = v.InferOutput<typeof Dispatch>;
+export type Program = v.InferOutput<typeof Program>;
+export type Control = v.InferOutput<typeof Control>;
+export type Event = v.InferOutput<typeof Event>;
+export type Report = v.InferOutput<typeof Report>;
+export type Diagnostic = v.InferOutput<typeof Diagnostic>;
+export type ErrorRecord = v.InferOutput<typeof ErrorRecord>;
+export type Cause = v.InferOutput<typeof Cause>;
+export type Stream = v.InferOutput<typeof Stream>;
+export type HookKind = v.InferOutput<typeof HookKind>;
+export type Survivor = v.InferOutput<typeof Detached>['survivors'][number];
+export type Ending = Pick<Extract<Report, { kind: 'ran' }>, keyof typeof ending>;
+export type EventOf<Kind extends Event['kind']> = Extract<Event, { kind: Kind }>;

@@ -1,0 +1,51 @@
+// The engine in a child process: this same program, started in engine mode, on a socket pair.
+
+import { spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { createSocketPair, sendDescriptors } from '../../os/sockets.ts';
+import type { Transport } from '../connection.ts';
+import type { FrontEndFrame } from '../frames.ts';
+import { encodeFrames } from '../framing.ts';
+import { StreamLink } from './stream.ts';
+
+/** `program` is what follows `node` on the command line, up to `--engine`. */
+export function childTransport(program: readonly string[]): Transport {
+  return (receiver, descriptors) => {
+    const [ours, theirs] = createSocketPair();
+    const engine = spawn(process.execPath, [...program, '--engine'], {
+      // An exiting Node restores the modes of any terminal on its stdio, even from the background.
+      stdio: ['ignore', 'ignore', 'ignore', theirs],
+      // The session's environment travels in the attach. Node's own variables would only slow this down.
+      env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
+      cwd: '/',
+      // Given no stdio, it gets a POSIX session of its own, and so no way to the host's terminal.
+      detached: descriptors.length === 0,
+    });
+    closeSync(theirs);
+    const socket = new Socket({ fd: ours, readable: true, writable: true });
+    const link = new StreamLink<FrontEndFrame>(socket);
+    const exited = new Promise<string>((resolve) => {
+      engine.on('error', (error) => resolve(`the engine could not start: ${error.message}`));
+      engine.on('exit', (code, signal) =>
+        resolve(signal ? `the engine was killed by ${signal}` : `the engine exited with status ${code}`),
+      );
+    });
+    void Promise.all([exited, link.listen(receiver)]).then(([reason]) => {
+      socket.destroy();
+      receiver.closed(reason);
+    });
+    let unsent = descriptors;
+    return {
+      send(frame) {
+        if (unsent.length === 0) return link.send(frame);
+        const bytes = Buffer.concat(encodeFrames(frame));
+        sendDescriptors(ours, bytes[0] as number, unsent);
+        unsent = [];
+        socket.write(bytes.subarray(1));
+      },
+      close: () => link.close(),
+      kill: () => void engine.kill('SIGKILL'),
+    };
+  };
+}

@@ -1,0 +1,26 @@
+// The engine in the front-end's own process. Frames pass as they are, with nothing encoded.
+
+import type { Engine, Receiver, Transport } from '../connection.ts';
+
+export function identityTransport(engine: Engine): Transport {
+  return (frontEnd, descriptors) => {
+    const toFrontEnd = linkTo(() => frontEnd, 'the engine closed the connection');
+    const served = engine(toFrontEnd, descriptors);
+    const toEngine = linkTo(() => served, 'the front-end closed the connection');
+    return { ...toEngine, kill: toFrontEnd.close };
+  };
+}
+
+/** Delivery is deferred, so that neither side runs inside the other's call. */
+function linkTo(receiver: () => Receiver, closeReason: string) {
+  let open = true;
+  return {
+    send(frame: unknown): void {
+      if (open) queueMicrotask(() => receiver().receive(frame));
+    },
+    close(): void {
+      if (open) queueMicrotask(() => receiver().closed(closeReason));
+      open = false;
+    },
+  };
+}

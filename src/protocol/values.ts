@@ -1,0 +1,69 @@
+// Values on the wire. MessagePack libraries blur `3.0` with `3` and treat some keys specially, so a
+// Float is wrapped and keys travel as a list.
+
+import * as v from 'valibot';
+
+export type WireValue =
+  | null
+  | boolean
+  | number
+  | bigint
+  | string
+  | Uint8Array
+  | WireValue[]
+  | { float: number }
+  | { tag: string; payload: WireValue }
+  | WireEntries;
+
+/** A record, or a map when `map` is set. Results never set it: the two are one thing at run time. */
+export interface WireEntries {
+  keys: string[];
+  values: WireValue[];
+  map?: true | undefined;
+}
+
+export const Bytes = v.custom<Uint8Array>((input) => input instanceof Uint8Array, 'expected bytes');
+
+export const LargeInt = v.custom<bigint>(
+  (input) => typeof input === 'bigint' && BigInt.asIntN(64, input) === input,
+  'expected an integer that fits in 64 bits',
+);
+
+export const Value: v.GenericSchema<WireValue> = v.lazy(schemaFor);
+
+export const Entries = v.pipe(
+  v.strictObject({ keys: v.array(v.string()), values: v.array(Value), map: v.optional(v.literal(true)) }),
+  v.check((entries) => entries.keys.length === entries.values.length, 'expected as many values as keys'),
+);
+
+const alternatives = {
+  unit: v.null(),
+  boolean: v.boolean(),
+  number: v.pipe(v.number(), v.safeInteger()),
+  bigint: LargeInt,
+  string: v.string(),
+  bytes: Bytes,
+  list: v.array(Value),
+  float: v.strictObject({ float: v.pipe(v.number(), v.finite()) }),
+  variant: v.strictObject({ tag: v.string(), payload: Value }),
+  entries: Entries,
+};
+
+const AnyValue = v.union(Object.values(alternatives));
+
+/** Goes straight to the alternative that can match, since trying each in turn is slow on large values. */
+function schemaFor(input: unknown): v.GenericSchema<WireValue> {
+  const type = typeof input;
+  if (type === 'string' || type === 'number' || type === 'boolean' || type === 'bigint')
+    return alternatives[type];
+  if (input === null) return alternatives.unit;
+  if (typeof input !== 'object') return AnyValue;
+  if (Array.isArray(input)) return alternatives.list;
+  if (input instanceof Uint8Array) return alternatives.bytes;
+  return 'float' in input ? alternatives.float : 'tag' in input ? alternatives.variant : alternatives.entries;
+}
+
+/** msgpackr writes a number beyond 32 bits as a float, and a bigint as an integer. */
+export function wireInt(value: number | bigint): number | bigint {
+  return typeof value === 'number' && Math.abs(value) > 0x7fffffff ? BigInt(value) : value;
+}
