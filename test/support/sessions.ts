@@ -36,7 +36,13 @@ export function startProgram(program, args, { input = '', ...options } = {}) {
   child.stdin.on('error', () => {}).end(input);
   const ended = once(child, 'close').then(([status, signal]) => {
     const bytes = Buffer.concat(chunks.stdout);
-    return { status, signal, bytes, stdout: bytes.toString(), stderr: Buffer.concat(chunks.stderr).toString() };
+    return {
+      status,
+      signal,
+      bytes,
+      stdout: bytes.toString(),
+      stderr: Buffer.concat(chunks.stderr).toString(),
+    };
   });
   return { child, ended };
 }

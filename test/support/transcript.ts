@@ -28,7 +28,14 @@ function parse(text) {
     const turn = sections.at(-1)?.turns.at(-1);
     if (line.startsWith('# ')) sections.push({ title: line.slice(2), turns: [] });
     else if (line.startsWith(PROMPT)) {
-      sections.at(-1).turns.push({ source: line.slice(PROMPT.length), expected: [], line: index + 1, outputAt: index + 1 });
+      sections
+        .at(-1)
+        .turns.push({
+          source: line.slice(PROMPT.length),
+          expected: [],
+          line: index + 1,
+          outputAt: index + 1,
+        });
     } else if (line.startsWith(CONTINUATION) && turn?.outputAt === index) {
       turn.source += `\n${line.slice(CONTINUATION.length)}`;
       turn.outputAt++;
@@ -42,8 +49,13 @@ function linesOf(bytes, prefix) {
   const unended = lines.pop();
   if (unended !== '') lines.push(unended);
   const shown = lines.map((line) => {
-    const visible = line.replace(/[^\t\P{Cc}]/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
-    const isAmbiguous = /^($|\s|#|\/\/|~>|=>|\||\(no newline|stderr:|status \d|error\[|warning\[|hint:)/.test(visible);
+    const visible = line.replace(
+      /[^\t\P{Cc}]/gu,
+      (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
+    );
+    const isAmbiguous = /^($|\s|#|\/\/|~>|=>|\||\(no newline|stderr:|status \d|error\[|warning\[|hint:)/.test(
+      visible,
+    );
     return prefix === '' && isAmbiguous ? `|${visible}` : prefix + visible;
   });
   return unended === '' ? shown : [...shown, '(no newline)'];
@@ -53,10 +65,13 @@ function describeReport(report, directory) {
   const lines = [...linesOf(report.stdout, ''), ...linesOf(report.stderr, 'stderr: ')];
   for (const { code, message, hint, source, span } of report.diagnostics) {
     const place = `${source === '<turn>' ? '' : `${source}:`}${span.line}:${span.column}`;
-    lines.push(...`${code.startsWith('W') ? 'warning' : 'error'}[${code}] at ${place}: ${message}`.split('\n'));
+    lines.push(
+      ...`${code.startsWith('W') ? 'warning' : 'error'}[${code}] at ${place}: ${message}`.split('\n'),
+    );
     lines.push(...(hint?.split('\n').map((line) => `hint: ${line}`) ?? []));
   }
-  if (report.outcome === 'ok' && report.value !== '()') lines.push(...report.value.split('\n').map((line) => `=> ${line}`));
+  if (report.outcome === 'ok' && report.value !== '()')
+    lines.push(...report.value.split('\n').map((line) => `=> ${line}`));
   if (report.outcome === 'exit') lines.push(`exit ${report.status}`);
   else if (report.status !== 0) lines.push(`status ${report.status}`);
   return lines.map((line) => line.replaceAll(directory, '<dir>'));
@@ -77,7 +92,9 @@ export function transcriptTests(text) {
       for (const turn of turns) {
         const report = await session.run(turn.source, { result: 'rendered', timeoutMs: 30_000 });
         const actual = describeReport(report, directory).map((line, index) =>
-          turn.expected[index] !== undefined && matches(turn.expected[index], line) ? turn.expected[index] : line,
+          turn.expected[index] !== undefined && matches(turn.expected[index], line)
+            ? turn.expected[index]
+            : line,
         );
         corrections.push({ ...turn, actual });
         if (process.env.RAL_BLESS) continue;
@@ -87,7 +104,8 @@ export function transcriptTests(text) {
   }
   return () => {
     const lines = text.split('\n');
-    for (const { outputAt, expected, actual } of corrections.toReversed()) lines.splice(outputAt, expected.length, ...actual);
+    for (const { outputAt, expected, actual } of corrections.toReversed())
+      lines.splice(outputAt, expected.length, ...actual);
     return lines.join('\n');
   };
 }

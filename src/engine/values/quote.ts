@@ -22,13 +22,17 @@ export function quote(text: string): string {
 
 /** On one line, and safe to show on a terminal. */
 export function quoteVisibly(text: string): string {
-  return text.search(UNPRINTABLE) < 0 ? quote(text) : quoteWithEscapes(text);
+  return isPrintable(text) ? quote(text) : quoteWithEscapes(text);
 }
 
 /** The start of `text`, for a message. */
 export function excerpt(text: string): string {
   const end = skipCharacters(text, 0, EXCERPT_LENGTH);
   return quoteVisibly(text.slice(0, end)) + (end < text.length ? '…' : '');
+}
+
+export function isPrintable(text: string): boolean {
+  return text.search(UNPRINTABLE) < 0;
 }
 
 export function escapeUnprintable(text: string): string {

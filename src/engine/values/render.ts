@@ -1,0 +1,160 @@
+// Values as a person sees them at the prompt: laid out to a width, spelled so that data can be pasted
+// back as source, and holding no control character but the line feed.
+
+import { eastAsianWidth } from 'get-east-asian-width';
+import { isName } from '../../language/syntax/words.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { Dict } from './dict.ts';
+import { List } from './list.ts';
+import { escapeUnprintable, isPrintable, quote, quoteVisibly } from './quote.ts';
+import { isNested, TextBuilder, toText, withoutPause } from './text.ts';
+import { type Value, Variant } from './value.ts';
+
+/** What nests deeper than this, and does not fit on its line, is shown as an ellipsis. */
+const MAX_DEPTH = 24;
+/** The widest line or table cell. It bounds the recursion of `inline`. */
+const MAX_WIDTH = 1000;
+const INDENT = '  ';
+
+export function renderValue(value: Value, width: number): string {
+  return withoutPause(render(value, width));
+}
+
+/** `renderValue`, for a fiber that should give way to others meanwhile. */
+export function* render(value: Value, width: number): Steps<string> {
+  if (typeof value === 'string' && isPrintable(value.replaceAll('\n', ''))) return quote(value);
+  const layout = new Layout(Math.min(width, MAX_WIDTH));
+  if (!(value instanceof List && (yield* layout.table(value, '')))) yield* layout.value(value, '', 0, 0);
+  return layout.text.finish();
+}
+
+class Layout {
+  readonly text = new TextBuilder();
+
+  constructor(private readonly width: number) {}
+
+  /** `column` is where the value starts, and `margin` is the indentation of its line. */
+  *value(value: Value, margin: string, column: number, depth: number): Steps<void> {
+    const { text } = this;
+    if (spend(8)) yield SUSPEND;
+    if (!isNested(value)) return text.push(atom(value));
+    // A nested value leaves room for its comma.
+    const line = inline(value, isHollow(value) ? Infinity : this.width - column - Math.min(depth, 1));
+    if (line !== undefined) return text.push(line);
+    if (depth === MAX_DEPTH) return text.push('…');
+    if (value instanceof Variant) {
+      text.push(`\`${value.tag} `);
+      return yield* this.value(value.payload, margin, column + value.tag.length + 2, depth + 1);
+    }
+    if (value instanceof List && depth > 0 && (yield* this.table(value, margin))) return;
+    const inner = margin + INDENT;
+    const labels = value instanceof Dict ? value.keys().map(label) : [];
+    let index = 0;
+    let room = 0;
+    text.push('[');
+    for (const item of value instanceof Dict ? value.values() : value) {
+      if (value instanceof List && !isNested(item)) {
+        // Plain items share lines.
+        const word = `${atom(item)},`;
+        const needed = columns(word) + 1;
+        text.push(needed <= room ? ` ${word}` : `\n${inner}${word}`);
+        room = (needed <= room ? room : this.width - inner.length + 1) - needed;
+        if (spend(4)) yield SUSPEND;
+        continue;
+      }
+      const lead = inner + (labels[index++] ?? '');
+      text.push(`\n${lead}`);
+      yield* this.value(item, inner, columns(lead), depth + 1);
+      text.push(',');
+      room = 0;
+    }
+    text.push(`\n${margin}]`);
+  }
+
+  /** Writes records of one shape a line each, in columns. False, with nothing written, for any other list. */
+  *table(list: List, margin: string): Steps<boolean> {
+    const first = list.length >= 2 ? list.at(0) : null;
+    if (!(first instanceof Dict) || first.size === 0) return false;
+    const keys = first.keys();
+    const labels = keys.map(label);
+    const widths = keys.map(() => 0);
+    const rows: string[][] = [];
+    for (const record of list) {
+      if (!(record instanceof Dict) || record.size !== keys.length) return false;
+      const cells: string[] = [];
+      for (const [i, key] of keys.entries()) {
+        const field = record.get(key);
+        const cell = field === undefined ? undefined : inline(field, MAX_WIDTH);
+        if (cell === undefined) return false;
+        cells.push(cell);
+        widths[i] = Math.max(widths[i] as number, columns(cell));
+      }
+      rows.push(cells);
+      if (spend(8 * keys.length)) yield SUSPEND;
+    }
+    this.text.push('[');
+    for (const cells of rows) {
+      const fields = cells.map((cell, i) => {
+        const gap = i === cells.length - 1 ? '' : `, ${' '.repeat((widths[i] as number) - columns(cell))}`;
+        return labels[i] + cell + gap;
+      });
+      this.text.push(`\n${margin}${INDENT}[${fields.join('')}],`);
+      if (spend(8 * keys.length)) yield SUSPEND;
+    }
+    this.text.push(`\n${margin}]`);
+    return true;
+  }
+}
+
+/** The value on one line, if that takes at most `room` columns. The work is bounded by `room` too. */
+function inline(value: Value, room: number): string | undefined {
+  if (room < 1) return undefined;
+  const fitting = (line: string): string | undefined => (columns(line) <= room ? line : undefined);
+  if (!isNested(value))
+    return typeof value === 'string' && value.length > 4 * room ? undefined : fitting(atom(value));
+  if (isHollow(value)) return fitting(toText(value));
+  if (value instanceof Variant) {
+    const payload = inline(value.payload, room - value.tag.length - 2);
+    return payload && `\`${value.tag} ${payload}`;
+  }
+  if ((value instanceof Dict ? value.size : value.length) > room) return undefined;
+  const labels = value instanceof Dict ? value.keys().map(label) : [];
+  const parts: string[] = [];
+  let left = room;
+  for (const item of value instanceof Dict ? value.values() : value) {
+    const lead = labels[parts.length] ?? '';
+    left -= columns(lead) + 2;
+    const part = inline(item, left);
+    if (part === undefined) return undefined;
+    left -= columns(part);
+    parts.push(lead + part);
+  }
+  return `[${parts.join(', ')}]`;
+}
+
+/** Whether there is nothing inside it to lay out. */
+function isHollow(value: List | Dict | Variant): boolean {
+  if (value instanceof Variant) return value.payload === null;
+  return (value instanceof Dict ? value.size : value.length) === 0;
+}
+
+function atom(value: Value): string {
+  const text = toText(value);
+  if (typeof value === 'string' || value instanceof Buffer) return quoteVisibly(text);
+  return typeof value === 'object' ? escapeUnprintable(text) : text;
+}
+
+function label(key: string): string {
+  return `${isName(key) ? key : quoteVisibly(key)}: `;
+}
+
+/** How wide a terminal shows this text. */
+function columns(text: string): number {
+  if (!/[^ -~]/.test(text)) return text.length;
+  let total = 0;
+  for (const character of text) {
+    if (!/[\p{Mn}\p{Me}\p{Cf}]/u.test(character)) total += eastAsianWidth(character.codePointAt(0) as number);
+  }
+  return total;
+}
