@@ -3,6 +3,7 @@
 
 import type { CollectionShape, RowShape, Shape } from '../language/check/index.ts';
 import { positionAt } from '../language/source.ts';
+import { Block } from './machine/block.ts';
 import { Dict } from './values/dict.ts';
 import { List } from './values/list.ts';
 import { Float, Handle, type Value, Variant } from './values/value.ts';
@@ -16,7 +17,7 @@ export class Agreements {
     this.holdsText ??= new Map();
     const decided = this.holdsText.get(group);
     if (decided === undefined) this.holdsText.set(group, isText);
-    return decided !== !isText;
+    return decided === undefined || decided === isText;
   }
 }
 
@@ -151,7 +152,7 @@ function hasHead(value: Value, kind: Shape['kind']): boolean {
     case 'handle':
       return value instanceof Handle;
     default:
-      return describe(value) === USES.block;
+      return value instanceof Block;
   }
 }
 

@@ -1,7 +1,6 @@
 // The types of computations: calls, commands, pipelines and redirects. Control forms are in forms.ts.
 
 import type { Comp, Expr, Redirects, Use } from '../core.ts';
-import type { Span } from '../source.ts';
 import { inferSequence } from './bindings.ts';
 import { CODES } from './codes.ts';
 import { inferForm } from './forms.ts';
@@ -9,7 +8,6 @@ import { passGate } from './gates.ts';
 import type { Call, Reason } from './reason.ts';
 import {
   COMMAND,
-  deeper,
   type Producer,
   producer,
   resolve,
@@ -27,13 +25,6 @@ type Position = (Reason & { kind: 'ready' })['position'];
 
 export function inferComp(unit: Unit, comp: Comp): Type {
   unit.solver.tick();
-  unit.depth = deeper(unit.depth);
-  const type = inferNested(unit, comp);
-  unit.depth--;
-  return type;
-}
-
-function inferNested(unit: Unit, comp: Comp): Type {
   switch (comp.kind) {
     case 'return':
       return returning(inferValue(unit, comp.value), unit.solver.rank);
@@ -54,14 +45,13 @@ function inferNested(unit: Unit, comp: Comp): Type {
   }
 }
 
-/** Requires a computation that waits for no argument. `place` is the computation itself, when it is written out. */
-export function requireReady(unit: Unit, type: Type, place: Comp | Span, position: Position): Producer {
+/** Requires a computation that waits for no argument. */
+export function requireReady(unit: Unit, type: Type, comp: Comp, position: Position): Producer {
   const found = resolve(type);
   if (found.head === 'producer') return found;
   const { solver } = unit;
-  const [comp, span] = 'kind' in place ? [place, place.span] : [undefined, place];
   const ready = producer(solver.fresh('grade'), solver.fresh());
-  solver.equate(ready, found, span, { kind: 'ready', position, comp });
+  solver.equate(ready, found, comp.span, { kind: 'ready', position, comp });
   return ready;
 }
 

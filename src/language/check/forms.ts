@@ -74,9 +74,14 @@ export function resultSpan(arm: Expr): Span {
 }
 
 function inferReadyArm(unit: Unit, arm: Expr, parameters: readonly Type[], reason: Reason): Producer {
-  const isWritten = arm.kind === 'block' && arm.params.length === parameters.length;
   const type = inferArm(unit, arm, parameters, reason);
-  return requireReady(unit, type, isWritten ? tailOf(arm.body) : arm.span, isWritten ? 'statement' : 'body');
+  return arm.kind === 'block' && arm.params.length === parameters.length
+    ? requireReady(unit, type, tailOf(arm.body), 'statement')
+    : requireReady(unit, type, forcing(arm), 'body');
+}
+
+function forcing(block: Expr): Comp {
+  return { kind: 'call', span: block.span, head: block, args: [] };
 }
 
 function inferScope(unit: Unit, { kind, body }: Form & { body: Expr }): Producer {
@@ -127,7 +132,7 @@ function inferCase(unit: Unit, { scrutinee, arms }: Of<'case'>): Type {
 /** The resource is bound as `let` would bind it, so a command's output is captured. */
 function inferGuard(unit: Unit, guard: Of<'guard'>): Type {
   const { acquire, body, release } = guard;
-  const acquisition: Bound = { comp: { kind: 'call', span: acquire.span, head: acquire, args: [] } };
+  const acquisition: Bound = { comp: forcing(acquire) };
   unit.guards.push({ guard, acquisition });
   const acquiring = inferReadyArm(unit, acquire, [], operand('the acquisition of `guard`'));
   const resource = unit.solver.bound(acquiring, acquisition);

@@ -3,9 +3,10 @@
 
 import type { CommandHead, Expr } from '../core.ts';
 import { CODES } from './codes.ts';
+import { unwrapping } from './explain/advice.ts';
+import { type Hint, labelOf, Wording } from './explain/wording.ts';
 import { admitsHead, resolve, type Type } from './types.ts';
 import type { Unit } from './unit.ts';
-import { labelOf, Wording } from './wording.ts';
 
 export interface Gate {
   /** The command that takes it as an argument, or `within`'s table of variables. */
@@ -34,20 +35,23 @@ function refuseArgument(unit: Unit, command: CommandHead, { span }: Expr, found:
   const words = new Wording(unit.source);
   const written = words.quote(span, '$value');
   const encode = `pass one part of it, or encode it with \`!{to-json ${written}}\``;
-  const hints: Partial<Record<Type['head'], string>> = {
-    unit: "`()` is nothing, not a word; for the two characters, write `'()'`",
+  const hints: Partial<Record<Type['head'], Hint>> = {
     list: `spread it into one argument for each item: \`...${written}\``,
     bytes: `pipe it with \`to-bytes ${written} | …\`, or decode it with \`!{bytes-to-string ${written}}\``,
-    block: written.startsWith('$')
-      ? `to pass its result, force it: \`!${written}\``
-      : `to pass its result, force it with \`!\`; to pass the braces themselves, quote them`,
-    handle: `wait for the worker's result with \`!{await ${written}}\``,
+    block: written.startsWith('{')
+      ? `quote the braces to pass them as text, or write \`!${written}\` to pass the block's result`
+      : undefined,
     record: encode,
     map: encode,
   };
   const name = words.quote(command.span, 'a command');
   const message = `${words.noun(found)} cannot be an argument to \`${name}\``;
-  unit.problems.report({ code: CODES.commandArgument, message, span, hints: [hints[found.head]] });
+  unit.problems.report({
+    code: CODES.commandArgument,
+    message,
+    span,
+    hints: [hints[found.head] ?? unwrapping(found, written)],
+  });
 }
 
 function judgeVariables(unit: Unit, { span }: Expr, table: Type): void {

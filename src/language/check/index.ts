@@ -67,7 +67,7 @@ export function* check(program: Program, environment: Environment): Generator<vo
     if (!(error instanceof TooComplex)) throw error;
     problems.report({
       code: CODES.tooComplex,
-      message: `a type in this statement ${error.message}, so it cannot be checked`,
+      message: `this statement cannot be checked, because it or one of its types ${error.message}`,
       span,
       hints: [
         'a type doubles each time a polymorphic value is used twice to build the next; use a list, or a loop',

@@ -3,14 +3,14 @@
 
 import type { Expr, Labelled } from '../core.ts';
 import { CODES } from './codes.ts';
+import { didYouMean, labelsOf } from './explain/wording.ts';
 import { inferArm, resultSpan } from './forms.ts';
 import { passGate } from './gates.ts';
 import type { Reason } from './reason.ts';
 import { valueType } from './signature.ts';
-import { COMMAND, STRING, type Type } from './types.ts';
+import { COMMAND, resolve, STRING, type Type } from './types.ts';
 import type { Unit } from './unit.ts';
 import { checkValue, inferValue } from './values.ts';
-import { didYouMean, labelsOf } from './wording.ts';
 
 type Rule = (unit: Unit, option: Labelled<Expr>) => void;
 type Table = Readonly<Record<string, Rule>>;
@@ -121,6 +121,6 @@ function checkHandler(unit: Unit, arm: Expr, name: string | undefined): void {
   const argv: Type = valueType('[String]');
   const region = solver.enter();
   const result = inferArm(unit, arm, name === undefined ? [STRING, argv] : [argv], reason);
-  solver.equate(COMMAND, result, resultSpan(arm), reason);
+  solver.equate(COMMAND, result, resolve(result).head === 'arrow' ? arm.span : resultSpan(arm), reason);
   solver.leave(region);
 }

@@ -4,15 +4,15 @@ import type { Bound } from '../core.ts';
 import { CompileError, type Diagnostic, type RelatedPlace } from '../diagnostic.ts';
 import type { Source, Span } from '../source.ts';
 import { CODES, type Code } from './codes.ts';
-import { explain } from './explain.ts';
+import { explain } from './explain/explain.ts';
+import { type Hint, Wording } from './explain/wording.ts';
 import type { Call, Mismatch } from './reason.ts';
-import { Wording } from './wording.ts';
 
 export interface Problem {
   readonly code: Code;
   readonly message: string;
   readonly span: Span;
-  readonly hints?: readonly (string | undefined)[];
+  readonly hints?: readonly Hint[];
   readonly related?: Omit<RelatedPlace, 'source'> | undefined;
 }
 

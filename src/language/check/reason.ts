@@ -21,7 +21,8 @@ export type Reason =
   | { kind: 'element' | 'entry' | 'key' | 'interpolation' | 'update' | 'pattern' | 'title' }
   | { kind: 'spread'; into: 'list' | 'map' | 'arguments' }
   | { kind: 'index'; index: Index }
-  | { kind: 'operand' | 'operands'; operator: string }
+  | { kind: 'operand'; operator: string }
+  | { kind: 'operands'; operator: string; left: Expr }
   | { kind: 'condition'; of: string }
   | { kind: 'join'; form: 'if' | 'case' | 'try' | '?' }
   | { kind: 'scrutinee'; arms: readonly Labelled<Expr>[] }

@@ -4,12 +4,12 @@ import { type Local, localsOf, type Program, type Statement } from '../core.ts';
 import type { Span } from '../source.ts';
 import { inferBound } from './bindings.ts';
 import { CODES } from './codes.ts';
+import { Wording } from './explain/wording.ts';
 import { type Scheme, seal, unknownsOf } from './scheme.ts';
 import { showScheme } from './show.ts';
 import { type Type, UNIT, WEAK } from './types.ts';
 import { Unifier } from './unifier.ts';
 import type { Role, Unit } from './unit.ts';
-import { Wording } from './wording.ts';
 
 /** An importer could not admit decoded data that a module's blocks produce later, so none may be left undecided. */
 export function refuseUndecidedExports(unit: Unit, { statements }: Program): void {

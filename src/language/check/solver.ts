@@ -8,11 +8,13 @@ import type { Span } from '../source.ts';
 import type { Problems } from './problems.ts';
 import type { Call, Reason } from './reason.ts';
 import {
+  type Arrow,
   arrow,
   copyNode,
   deeper,
   excludesUnit,
   GENERIC,
+  isRow,
   type Kind,
   OUTPUT,
   partsOf,
@@ -87,6 +89,13 @@ export class Solver {
   /** Counts a step of work towards the next poll. */
   tick(): void {
     this.unifier.spend(1);
+  }
+
+  /** Counts nodes and fields that are about to be copied against the unit's ration. */
+  charge(copies: number): void {
+    this.unifier.spend(copies);
+    this.copiesLeft -= copies;
+    if (this.copiesLeft < 0) throw new TooComplex('has too many parts');
   }
 
   /** Says whether the equation held, so that a caller can keep from complaining twice. */
@@ -180,15 +189,15 @@ export class Solver {
   instantiate(scheme: Type, onResidual?: (seeded: Variable) => void): Type {
     if (resolve(scheme).rank < GENERIC) return scheme;
     const copies = new Map<Type, Type>();
+    const allowance = this.copiesLeft;
     let depth = 0;
     const copy = (type: Type): Type => {
       const found = resolve(type);
       if (found.rank < GENERIC) return type;
       const made = copies.get(found);
       if (made !== undefined) return made;
-      if (--this.copiesLeft < 0 || copies.size > MAX_NODES_PER_USE)
-        throw new TooComplex('has too many parts');
-      this.tick();
+      this.charge(isRow(found) ? 1 + found.fields.size : 1);
+      if (allowance - this.copiesLeft > MAX_NODES_PER_USE) throw new TooComplex('has too many parts');
       if (found.head === 'variable') {
         const fresh = variable(
           found.sort,
@@ -280,10 +289,19 @@ export class Solver {
       if (this.problems.count !== problems) return;
     }
     match.computation = found;
-    if (found.head !== 'arrow') this.suspend(match, found as Variable);
-    else if (this.equate(found.parameter, match.argument, span, { kind: 'argument', call, index })) {
-      this.equate(match.result, found.result, call.span, { kind: 'result', call });
-    }
+    if (found.head === 'arrow') this.consume(found, match);
+    else this.suspend(match, found as Variable);
+  }
+
+  private consume({ parameter, result }: Arrow, match: ApplyMatch): boolean {
+    const { call, index } = match;
+    return (
+      this.equate(parameter, match.argument, (call.args[index] as Expr).span, {
+        kind: 'argument',
+        call,
+        index,
+      }) && this.equate(match.result, result, call.span, { kind: 'result', call })
+    );
   }
 
   /** Everything that a match mentions goes to its scrutinee's region, so nothing is generalised too early. */
@@ -317,9 +335,10 @@ export class Solver {
 
   private takeDefault(match: Match): boolean {
     if (match.kind === 'apply') {
-      const { call } = match;
-      const reason: Reason = { kind: 'default', of: call };
-      return this.equate(match.computation, arrow(match.argument, match.result), call.span, reason);
+      const { call, computation, argument, result } = match;
+      const found = resolve(computation);
+      if (found.head === 'arrow') return this.consume(found, match);
+      return this.equate(found, arrow(argument, result), call.span, { kind: 'default', of: call });
     }
     const { comp } = match.bound;
     const reason: Reason = { kind: 'default', of: match.bound };

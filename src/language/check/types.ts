@@ -126,6 +126,35 @@ export function row(head: Row['head'], fields: Map<string, Type>, rest?: Variabl
   return { head, rank, fields, rest };
 }
 
+/** Past this width, a remainder is not worked out unless something looks at it. */
+const WIDE = 32;
+
+/** A row as it is now, without some of its labels and with another tail. */
+export function remainder(
+  { head, rank, fields }: Row,
+  without: readonly string[],
+  rest: Variable | undefined,
+): Row {
+  // A row only ever gains fields, at the end, so its present ones are the first `size`.
+  const { size } = fields;
+  const collect = () => {
+    const kept = new Map(fields.size === size ? fields : [...fields].slice(0, size));
+    for (const label of without) kept.delete(label);
+    return kept;
+  };
+  if (size <= WIDE) return row(head, collect(), rest);
+  let kept: Map<string, Type> | undefined;
+  return {
+    head,
+    rank: Math.max(WEAK, rank, rest?.rank ?? WEAK),
+    get fields() {
+      kept ??= collect();
+      return kept;
+    },
+    rest,
+  };
+}
+
 /** Follows links with path compression. Each variable on the way inherits the use that decided the chain. */
 function follow(type: Type): Type {
   if (type.head !== 'variable' || type.link === undefined) return type;
@@ -184,8 +213,7 @@ export function partsOf(type: Type): Type[] {
 
 /** Copies one node. The copy is put in `copies` before its parts are made, which is what closes a cycle. */
 export function copyNode(type: Structure, rank: number, copies: Map<Type, Type>, part: (type: Type) => Type) {
-  const copy: Structure = isRow(type) ? { ...type, fields: new Map() } : { ...type };
-  copy.rank = rank;
+  const copy = outline(type, rank);
   copies.set(type, copy);
   if (isWrapper(copy)) copy.inner = part(copy.inner);
   else if (copy.head === 'arrow') {
@@ -199,6 +227,15 @@ export function copyNode(type: Structure, rank: number, copies: Map<Type, Type>,
     copy.rest &&= part(copy.rest) as Variable;
   }
   return copy;
+}
+
+/** Written out, because a spread over so many shapes of object is several times slower. */
+function outline(type: Structure, rank: number): Structure {
+  if (isWrapper(type)) return { head: type.head, rank, inner: type.inner };
+  if (isRow(type)) return { head: type.head, rank, fields: new Map(), rest: type.rest };
+  return type.head === 'arrow'
+    ? { head: 'arrow', rank, parameter: type.parameter, result: type.result }
+    : { head: 'producer', rank, grade: type.grade, value: type.value };
 }
 
 const BREADTH: Readonly<Record<Kind, number>> = { number: 0, comparable: 1, scalar: 2, data: 3, any: 4 };

@@ -18,8 +18,8 @@ import {
   type Producer,
   partsOf,
   type Row,
+  remainder,
   resolve,
-  row,
   type Type,
   type Variable,
   variable,
@@ -107,32 +107,36 @@ export class Unifier {
     return { kind: 'grades', expected, actual };
   }
 
+  /** Takes time in proportion to the narrower row, so a helper that reads one field of many is cheap to call. */
   private meetRows(expected: Row, actual: Row, depth: number): Clash | undefined {
-    this.spend(expected.fields.size + actual.fields.size);
-    const clash = this.meetTails(expected, actual);
+    const [narrow, wide] =
+      expected.fields.size <= actual.fields.size ? [expected, actual] : [actual, expected];
+    this.spend(narrow.fields.size);
+    const shared = [...narrow.fields.keys()].filter((label) => wide.fields.has(label));
+    const clash = this.meetTails(expected, actual, shared);
     if (clash !== undefined) return clash;
-    for (const [label, field] of expected.fields) {
-      const other = actual.fields.get(label);
-      const inner = other && this.meet(field, other, depth);
+    for (const label of shared) {
+      const inner = this.meet(expected.fields.get(label) as Type, actual.fields.get(label) as Type, depth);
       if (inner !== undefined) return { within: label, ...inner };
     }
     return undefined;
   }
 
   /** Gives each row the labels that only the other has, and then a tail in common. */
-  private meetTails(expected: Row, actual: Row): Clash | undefined {
-    const onlyExpected = fieldsNotIn(expected, actual);
-    const onlyActual = fieldsNotIn(actual, expected);
-    const { rest: expectedRest, head } = expected;
+  private meetTails(expected: Row, actual: Row, shared: readonly string[]): Clash | undefined {
+    const expectedRest = expected.rest;
     const actualRest = actual.rest;
     const sameTail = expectedRest === actualRest;
-    if (onlyActual && (sameTail || !expectedRest)) return lacks(expected, 'expected', actual, onlyActual);
-    if (onlyExpected && (sameTail || !actualRest)) return lacks(actual, 'actual', expected, onlyExpected);
+    if (actual.fields.size > shared.length && (sameTail || !expectedRest))
+      return lacks(expected, 'expected', actual);
+    if (expected.fields.size > shared.length && (sameTail || !actualRest))
+      return lacks(actual, 'actual', expected);
     if (sameTail) return undefined;
     const rest = expectedRest && actualRest && variable('row', Math.min(expectedRest.rank, actualRest.rank));
+    const forExpected = expectedRest && remainder(actual, shared, rest);
+    const forActual = actualRest && remainder(expected, shared, rest);
     return (
-      (expectedRest && this.bind(expectedRest, row(head, onlyActual ?? new Map(), rest))) ??
-      (actualRest && this.bind(actualRest, row(head, onlyExpected ?? new Map(), rest)))
+      (forExpected && this.bind(expectedRest, forExpected)) ?? (forActual && this.bind(actualRest, forActual))
     );
   }
 
@@ -213,23 +217,9 @@ function isAtOdds(command: Producer, other: Producer): boolean {
   return resolve(command.grade) === OUTPUT && excludesUnit(other.value);
 }
 
-function fieldsNotIn(having: Row, other: Row): Map<string, Type> | undefined {
-  let only: Map<string, Type> | undefined;
-  for (const [label, field] of having.fields) {
-    if (other.fields.has(label)) continue;
-    only ??= new Map();
-    only.set(label, field);
-  }
-  return only;
-}
-
-function lacks(
-  lacking: Row,
-  missingFrom: 'expected' | 'actual',
-  having: Row,
-  only: Map<string, Type>,
-): Clash {
-  return { kind: 'label', label: only.keys().next().value as string, missingFrom, lacking, having };
+function lacks(lacking: Row, missingFrom: 'expected' | 'actual', having: Row): Clash {
+  const label = [...having.fields.keys()].find((other) => !lacking.fields.has(other)) as string;
+  return { kind: 'label', label, missingFrom, lacking, having };
 }
 
 function representative(parents: Map<Type, Type>, type: Type): Type {

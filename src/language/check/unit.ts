@@ -45,7 +45,7 @@ export class Unit {
   readonly guards: { readonly guard: Comp; readonly acquisition: Bound }[] = [];
   readonly gates: Gate[] = [];
   imports: Map<string, Import> | undefined;
-  /** How deep in the syntax tree the check is. */
+  /** How many values the check is inside. A chain of indexes can be deeper than the parser's limit on nesting. */
   depth = 0;
 
   constructor(

@@ -115,11 +115,9 @@ function inferCompound(unit: Unit, expr: Compound): Type {
 /** Says whether the value had the type. */
 export function checkValue(unit: Unit, expr: Expr, expected: Type, reason: Reason): boolean {
   const before = unit.problems.count;
-  unit.depth = deeper(unit.depth);
   if (!checkLiteral(unit, expr, resolve(expected), reason)) {
     unit.solver.equate(expected, inferValue(unit, expr), expr.span, reason);
   }
-  unit.depth--;
   return unit.problems.count === before;
 }
 
@@ -198,6 +196,9 @@ function inferRecord(unit: Unit, { base, fields }: Of<'record'>): Type {
     if (unit.problems.count !== before) return unit.solver.fresh();
   }
   const found = resolve(baseType) as Row;
+  if ([...written].every(([label, type]) => resolve(type) === resolve(found.fields.get(label) as Type)))
+    return found;
+  unit.solver.charge(found.fields.size);
   const updated = new Map(found.fields);
   for (const [label, type] of written) updated.set(label, type);
   return row('record', updated, found.rest);
@@ -277,7 +278,7 @@ function inferOperator(
   const isArithmetic = operator === '+' || operator === '-' || operator === '*' || operator === '/';
   const kind = isArithmetic ? 'number' : operator === '==' || operator === '!=' ? 'data' : 'comparable';
   const type = restricted(unit, left, leftType, kind, operator);
-  const agrees = checkValue(unit, right, type, { kind: 'operands', operator });
+  const agrees = checkValue(unit, right, type, { kind: 'operands', operator, left });
   if (!isArithmetic) return BOOL;
   return agrees ? type : solver.fresh();
 }

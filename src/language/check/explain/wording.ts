@@ -1,10 +1,13 @@
 // The small phrases that messages are made of: types as nouns, and the program's own text.
 
-import type { Expr } from '../core.ts';
-import type { Source, Span } from '../source.ts';
-import { nearest } from '../suggest.ts';
-import { Printer, showLabel } from './show.ts';
-import { type Kind, OUTPUT, type Row, resolve, type Type } from './types.ts';
+import type { Expr } from '../../core.ts';
+import type { Source, Span } from '../../source.ts';
+import { nearest } from '../../suggest.ts';
+import { Printer, showLabel } from '../show.ts';
+import { type Kind, OUTPUT, type Row, resolve, type Type } from '../types.ts';
+
+/** Absent when there is nothing useful to say. */
+export type Hint = string | undefined;
 
 export const KIND_NOUNS: Readonly<Record<Kind, string>> = {
   number: 'a number',
@@ -23,10 +26,6 @@ export class Wording {
 
   constructor(private readonly source: Source) {}
 
-  type(type: Type): string {
-    return `\`${this.printer.show(type)}\``;
-  }
-
   /** A type as it reads in a sentence: "an Int", "a list `[String]`", "a command". */
   noun(type: Type): string {
     const found = resolve(type);
@@ -44,7 +43,7 @@ export class Wording {
       case 'record':
       case 'block':
       case 'handle':
-        return `a ${found.head} ${this.type(found)}`;
+        return `a ${found.head} \`${this.printer.show(found)}\``;
       case 'variant':
         return `a variant ${this.printer.show(found)}`;
       case 'arrow':
@@ -78,6 +77,12 @@ export class Wording {
     return expr.kind === 'session' || expr.kind === 'builtin' ? expr.name : undefined;
   }
 
+  /** The name of a head that was written with no `$`, and so could have meant a program. */
+  bareName(head: Expr): string | undefined {
+    const name = this.name(head);
+    return this.text(head.span) === name ? name : undefined;
+  }
+
   /** The head of a call, as the subject of a sentence. */
   callee(head: Expr): string {
     const name = this.name(head) ?? (head.kind === 'field' ? this.quote(head.span, '') : '');
@@ -89,7 +94,7 @@ export function labelOf(head: Row['head'], label: string): string {
   return head === 'record' ? `\`${showLabel(label)}\`` : `\`${label}`;
 }
 
-export function listed(items: readonly string[]): string {
+function listed(items: readonly string[]): string {
   const shown = items.length > MAX_LISTED ? [...items.slice(0, MAX_LISTED), 'more'] : items;
   return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
@@ -98,7 +103,7 @@ export function labelsOf(head: Row['head'], labels: Iterable<string>): string {
   return listed([...labels].sort().map((label) => labelOf(head, label)));
 }
 
-export function didYouMean(head: Row['head'], label: string, labels: Iterable<string>): string | undefined {
+export function didYouMean(head: Row['head'], label: string, labels: Iterable<string>): Hint {
   const near = nearest(label, labels).map((other) => labelOf(head, other));
   return near.length === 0 ? undefined : `did you mean ${near.join(' or ')}?`;
 }

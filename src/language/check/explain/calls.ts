@@ -1,0 +1,104 @@
+// Explains what is wrong with a call: its head, an argument, or how many arguments it has.
+
+import type { Expr } from '../../core.ts';
+import { CODES } from '../codes.ts';
+import type { Call } from '../reason.ts';
+import { seal } from '../scheme.ts';
+import { showScheme } from '../show.ts';
+import { resolve } from '../types.ts';
+import { type Explanation, type Failure, type Of, plainly } from './explanation.ts';
+import { counted, type Hint } from './wording.ts';
+
+const OPERATOR = /^([-+*/%]|[=!]=)$/;
+
+export function explainCallee({ words, actual, found, written }: Failure, { head, args }: Call): Explanation {
+  const name = words.bareName(head);
+  if (name !== undefined) {
+    return plainly(
+      CODES.notCallable,
+      `\`${name}\` is bound to ${found}, so it cannot be run as a command`,
+      `write \`^${name}\` to run the program, or \`$${name}\` for the value`,
+    );
+  }
+  let hint: Hint;
+  if (args[0] && OPERATOR.test(words.text(args[0].span)))
+    hint = 'operators belong inside `$[…]`, as in `$[$a + $b]`';
+  else if (actual.head === 'string') {
+    hint = `text is never run as a command; to run the program that it names, write \`^env ${written} …\``;
+  } else if (actual.head === 'handle') hint = `wait for the worker with \`await ${written}\``;
+  return plainly(CODES.notCallable, `only a block can be run, but this is ${found}`, hint);
+}
+
+export function explainArgument(failure: Failure, { call, index, callee }: Of<'argument'>): Explanation {
+  const subject = failure.words.callee(call.head);
+  const isOneOfSeveral = call.args.length > 1;
+  const isWhole = failure.span === call.args[index]?.span;
+  const place = isWhole ? (isOneOfSeveral ? ` as argument ${index + 1}` : '') : ' here';
+  const code = failure.clash.kind === 'kind' ? CODES.kind : CODES.argument;
+  const explanation = failure.aboutLabel() ?? failure.needs(code, `${subject} needs`, failure.wanted + place);
+  if (callee === undefined || !isOneOfSeveral) return explanation;
+  return { ...explanation, hints: [...explanation.hints, `${subject} has type ${showScheme(seal(callee))}`] };
+}
+
+/** The block itself fitted, and its last statement did not. */
+export function explainReturned(failure: Failure, { to, tail }: Of<'returned'>): Explanation {
+  const { words, expected, actual } = failure;
+  if (actual.head === 'arrow')
+    return explainUnready(failure, { kind: 'ready', position: 'statement', comp: tail });
+  const isHandler = to.kind === 'option' && to.name === 'handlers';
+  const code = isHandler ? CODES.handler : to.kind === 'argument' ? CODES.argument : CODES.mismatch;
+  const taker = to.kind === 'argument' ? `${words.callee(to.call.head)} needs` : 'this must be';
+  const message = `${taker} a block that ${words.outcome(expected)}, but this ${words.outcome(actual)}`;
+  return failure.aboutLabel() ?? failure.advised(code, message);
+}
+
+export function explainSurplus(
+  { words }: Failure,
+  { call: { head, args }, index }: Of<'surplus'>,
+): Explanation {
+  const last = args[index - 1];
+  const { end } = (args.at(-1) as Expr).span;
+  const name = words.bareName(head);
+  let hint: Hint;
+  if (last?.kind === 'string') {
+    const rest = words.quote({ start: last.span.start, end }, 'f x');
+    hint = `to pass several words as one, quote them; to pass the result of a call, write \`!{${rest}}\``;
+  } else if (index === 0 && name !== undefined) hint = `to run the program of that name, write \`^${name}\``;
+  const message = `${words.callee(head)} takes ${counted(index, 'argument')}, but is given ${args.length}`;
+  return {
+    ...plainly(CODES.tooManyArguments, message, hint),
+    span: { start: (args[index] as Expr).span.start, end },
+  };
+}
+
+const UNREADY_HINTS = {
+  statement: 'nothing runs until a function has all of its arguments, and they must begin on its line',
+  stage: 'a pipe carries bytes, never arguments: apply the function instead, as in `f !{command}`',
+  redirect: 'a redirect supplies no argument: give the function all of them first',
+  body: 'this form gives its block no more arguments',
+};
+
+export function explainUnready({ words, actual }: Failure, { position, comp }: Of<'ready'>): Explanation {
+  let missing = 0;
+  for (let rest = actual; rest.head === 'arrow'; rest = resolve(rest.result)) missing++;
+  const next =
+    actual.head === 'arrow' ? ` (${words.noun(actual.parameter)}${missing > 1 ? ' first' : ''})` : '';
+  const subject = comp?.kind === 'call' ? words.callee(comp.head) : 'this';
+  const message = `${subject} still needs ${counted(missing, 'argument')}${next}`;
+  return plainly(CODES.missingArgument, message, UNREADY_HINTS[position]);
+}
+
+export function explainDefault({ words, wanted, found }: Failure, { of }: Of<'default'>): Explanation {
+  if ('comp' in of) {
+    return plainly(
+      CODES.mismatch,
+      `this gives ${found}, but it is used as ${wanted}`,
+      'nothing in this definition shows that it is a command, so it is run for its value and not captured',
+    );
+  }
+  return plainly(
+    CODES.mismatch,
+    `this call of ${words.callee(of.head)} does not agree with its other uses`,
+    'a parameter has one type throughout its block, so it always takes the same number of arguments',
+  );
+}
