@@ -76,7 +76,7 @@ const READS = {
 
 export function explainIndex(failure: Failure, index: Index): Explanation {
   const target = failure.words.quote(index.target.span, '$value');
-  const message = `${READS[index.kind]}, but this is ${failure.found}`;
+  const message = `${READS[index.kind]}, but it is applied to ${failure.found}`;
   return failure.aboutLabel() ?? plainly(CODES.index, message, indexHint(failure, index, target));
 }
 
