@@ -52,6 +52,14 @@ export function combine(operator: string, left: CharClass, right: CharClass): Ch
   return { atom: `(?:(?=(?!${b})${a}|(?!${a})${b})${ANY})` };
 }
 
+/** V8's own flag would also let in the Kelvin sign and the long s. */
+export function asciiCaseless(atom: string): string {
+  const regex = new RegExp(atom, 'iu');
+  const ascii = Array.from({ length: 128 }, (_, code) => String.fromCharCode(code));
+  const members = ascii.filter((character) => regex.test(character)).map(escapeCharacter);
+  return members.length > 0 ? `[${members.join('')}]` : atom;
+}
+
 export function perlClass(letter: 'd' | 's' | 'w', unicode: boolean): CharClass {
   return { members: (unicode ? UNICODE_CLASSES : ASCII_CLASSES)[letter] };
 }

@@ -29,7 +29,7 @@ export function sourceOf(node: Node, groups: 'captured' | 'ignored'): string {
       return `(${groups === 'ignored' ? '?:' : ''}${sourceOf(node.body, groups)})`;
     case 'repeat': {
       const max = node.max === Infinity ? '' : node.max;
-      return `${sourceOf(node.body, groups)}{${node.min},${max}}${node.greedy ? '' : '?'}`;
+      return `(?:${sourceOf(node.body, groups)}){${node.min},${max}}${node.greedy ? '' : '?'}`;
     }
   }
 }

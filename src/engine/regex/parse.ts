@@ -5,6 +5,7 @@ import { countCharacters, isSpace, nextOffset } from '../values/characters.ts';
 import { excerpt } from '../values/quote.ts';
 import {
   ANY,
+  asciiCaseless,
   atomOf,
   type CharClass,
   combine,
@@ -234,8 +235,10 @@ class Parser {
 
   private set(of: CharClass | string): CharSet {
     const ignoreCase = this.flags.has('i');
-    if (typeof of !== 'string') return { kind: 'set', source: atomOf(of), ignoreCase };
-    return { kind: 'set', source: escapeCharacter(of), ignoreCase, literal: of };
+    const source = typeof of === 'string' ? escapeCharacter(of) : atomOf(of);
+    if (ignoreCase && !this.flags.has('u'))
+      return { kind: 'set', source: asciiCaseless(source), ignoreCase: false };
+    return { kind: 'set', source, ignoreCase, literal: typeof of === 'string' ? of : undefined };
   }
 
   private nested<T>(read: () => T): T {

@@ -1,7 +1,5 @@
 // A walk over the matches of a pattern in one text, left to right, on either engine.
 
-import { spend } from '../machine/registers.ts';
-
 /** After `paused`, yield and ask again. */
 export type Outcome = 'found' | 'ended' | 'paused';
 
@@ -28,7 +26,6 @@ export class NativeSearch implements Search {
   ) {}
 
   advance(): Outcome {
-    if (spend(1)) return 'paused';
     this.regex.lastIndex = this.end;
     this.match = this.regex.exec(this.text);
     if (this.match === null) return 'ended';
