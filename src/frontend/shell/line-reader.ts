@@ -1,0 +1,106 @@
+// Between the shell's loop and a surface that reads lines. A surface has the terminal only within `read`:
+// by the time that resolves it has stopped reading and has put back the modes that it found.
+//
+// The terminal's open file is shared with commands, so a surface never makes it non-blocking, and takes
+// no byte past the end of the line where it can help it: what was typed ahead may be for the command.
+
+export type Input =
+  | { readonly kind: 'line'; readonly text: string; readonly language: 'ral' | 'bash' }
+  | { readonly kind: 'interrupt' }
+  /** Ctrl-D, the end of a pipe, or a terminal that has hung up. */
+  | { readonly kind: 'end' };
+
+export interface ReadRequest {
+  /** May hold colour sequences and line breaks. */
+  readonly prompt: string;
+  readonly initial?: string;
+  /** The previous line, when it failed for being bash syntax. One key runs it as bash. */
+  readonly bashRetry?: string;
+}
+
+export interface LineReader {
+  /** How the key for `bashRetry` is named to a person, on a surface that has one. */
+  readonly bashKey?: string;
+  /** One complete input, which may span lines. The cursor is left at the start of a fresh line. */
+  read(request: ReadRequest): Promise<Input>;
+  /** Shows whole lines. Within `read` they go above the prompt, and what is being typed is kept. */
+  printAbove(text: string): void;
+  /** May come within `read`, which then resolves with `end`. */
+  close(): void;
+}
+
+export interface EditorSettings {
+  readonly editMode: 'emacs' | 'vi';
+  readonly bell: boolean;
+  readonly color: boolean;
+}
+
+/** Offsets given to and by hooks count characters (code points). */
+export interface LineBuffer {
+  readonly line: string;
+  readonly cursor: number;
+}
+
+export interface EditorState extends LineBuffer {
+  /** Most recent first. */
+  readonly history: readonly string[];
+  readonly keymap: string;
+}
+
+export interface Decoration {
+  readonly ghost: string | undefined;
+  readonly highlights: readonly { readonly start: number; readonly end: number; readonly style: string }[];
+}
+
+export interface KeyBinding {
+  readonly hook: string;
+  /**
+   * One chord, or several of which the first is `ctrl-x`. Modifiers come in the order `ctrl-alt-shift-`, and
+   * a key is one character, f1 to f12, tab, enter, escape, up, down, left, right, home, end, delete or backspace.
+   */
+  readonly chords: readonly string[];
+  /** Whether `claims` must be asked first. */
+  readonly guarded: boolean;
+}
+
+export interface KeyResult extends LineBuffer {
+  /** Run `line` at once. */
+  readonly accept: boolean;
+  /** Comes back as the buffer of the next prompt. */
+  readonly push: LineBuffer | undefined;
+}
+
+export interface Candidate {
+  readonly replacement: string;
+  readonly display: string;
+}
+
+/**
+ * What the engine does for a surface. Nothing here rejects. Plugins' state, their budgets, switching off
+ * those that misbehave and saying so are all seen to behind these calls.
+ */
+export interface EditorServices {
+  /** These three change when a plugin is loaded or the engine is replaced: ask at each `read`. */
+  settings(): EditorSettings;
+  keyBindings(): readonly KeyBinding[];
+  hasHooks(kind: 'buffer-change' | 'complete'): boolean;
+  /**
+   * Calls any hook, the engine's built-in ones included, with no terminal. Values are plain JavaScript, as
+   * in the client library. Resolves with undefined if the hook fails, is aborted or outlasts `limitMs`.
+   */
+  callHook(name: string, args: readonly unknown[], signal?: AbortSignal, limitMs?: number): Promise<unknown>;
+  /** Runs the buffer-change hooks. Typing need not wait for it. */
+  bufferChanged(state: EditorState, oldLine: string, signal: AbortSignal): Promise<Decoration>;
+  /** The candidates of the first plugin to offer any. They replace the text from `offset` to the cursor. */
+  complete(
+    context: { readonly words: readonly string[]; readonly current: number; readonly offset: number },
+    signal: AbortSignal,
+  ): Promise<readonly Candidate[]>;
+  /** Whether a binding's guard matches the text left of the cursor. */
+  claims(binding: KeyBinding, left: string): Promise<boolean>;
+  /**
+   * Runs a key's hook, which may take the terminal: stop reading and restore the modes first, and redraw
+   * afterwards. Resolves with undefined if it failed, which has then been reported.
+   */
+  pressKey(binding: KeyBinding, state: EditorState): Promise<KeyResult | undefined>;
+}
