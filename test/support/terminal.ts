@@ -36,7 +36,7 @@ export function startTerminal(program, args = [], { columns = 80, rows = 24, cwd
     for (const watcher of watchers) watcher();
   };
   let output = '';
-  let ending;
+  let ending = null;
   pty.onData((data) => {
     output += data;
     emulator.write(data, changed);
