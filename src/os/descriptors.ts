@@ -25,7 +25,7 @@ const pipe2 = libc<[Int32Array, number]>('int pipe2(void *fds, int flags)');
 const fcntl = libc<[number, number, number]>('int fcntl(int fd, int command, long argument)');
 const poll = libc<[Int32Array, number, number]>('int poll(void *fds, unsigned long count, int timeout)');
 const send = libc<[number, Buffer, number, number]>('long send(int fd, void *data, size_t size, int flags)');
-const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned flags)');
+const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned int flags)');
 const ioctl = libc<[number, number, Int32Array]>('int ioctl(int fd, unsigned long request, void *argument)');
 const isatty = libc<[number]>('int isatty(int fd)');
 
