@@ -1,6 +1,6 @@
 // Runs the rows in rows/ on the built product and prints a Markdown table.
 
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { type Contender, type Row, Workspace } from './harness.ts';
 
@@ -43,16 +43,7 @@ function ratio(value: number, { unit }: Row): string {
   return value === 1 ? '1×' : `${rounded(value)}× ${unit ? 'smaller' : 'faster'}`;
 }
 
-const rows: Row[] = [];
-for (const name of readdirSync(new URL('rows', import.meta.url)))
-  rows.push(...(await import(`./rows/${name}`)).rows);
-rows.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
-const wanted = process.argv.slice(2);
-const isWanted = ({ id }: Row) =>
-  wanted.length === 0 || wanted.some((name) => id.startsWith(name) && !/\d/.test(id[name.length] ?? ''));
-
-console.log('| Row | Work | ral | Peer | Ratio | Must | Met |\n|---|---|---|---|---|---|---|');
-for (const row of rows.filter(isWanted)) {
+async function report(row: Row): Promise<void> {
   const peers = isInstalled(row.ral) ? row.peers.filter(isInstalled) : [];
   const [ours = 0, ...theirs] = peers.length === 0 ? [] : await medians(row, [row.ral, ...peers]);
   for (const [index, peer] of row.peers.entries()) {
@@ -66,5 +57,27 @@ for (const row of rows.filter(isWanted)) {
         ? [`${peer.name}: skipped`, '']
         : [`${peer.name}, ${figure(result, row)}`, ratio(result / ours, row)];
     console.log(`| ${[...lead, ...versus, must, met].join(' | ')} |`);
+  }
+}
+
+const rows: Row[] = [];
+for (const name of readdirSync(new URL('rows', import.meta.url)))
+  rows.push(...(await import(`./rows/${name}`)).rows);
+rows.sort((a, b) => a.id.localeCompare(b.id, 'en', { numeric: true }));
+const wanted = process.argv.slice(2);
+const isWanted = ({ id }: Row) =>
+  wanted.length === 0 || wanted.some((name) => id.startsWith(name) && !/\d/.test(id[name.length] ?? ''));
+
+const only = rows.find(({ id }) => id === process.env.BENCH_ROW);
+if (only) await report(only);
+else {
+  console.log('| Row | Work | ral | Peer | Ratio | Must | Met |\n|---|---|---|---|---|---|---|');
+  // A process for each row: a heap that earlier rows had grown would slow the peers that fork.
+  for (const { id } of rows.filter(isWanted)) {
+    const env = { ...process.env, BENCH_ROW: id };
+    execFileSync(process.execPath, [...process.execArgv, ...process.argv.slice(1)], {
+      env,
+      stdio: 'inherit',
+    });
   }
 }

@@ -35,22 +35,29 @@ function pythonRow(
   };
 }
 
-const numbers = (count: number) => Array.from({ length: count }, (_, index) => index);
-const sum = (values: number[]) => `${values.reduce((total, value) => total + value, 0)}\n`;
+const LOG_LINES = 1_000_000;
+const RECORDS = 200_000;
 
-const LOG_LINES = numbers(1_000_000);
-const failed = (index: number) => (index * 7919) % 10 === 0;
+const generate = <T>(count: number, item: (index: number) => T) =>
+  Array.from({ length: count }, (_, index) => item(index));
 const size = (index: number) => (index * 104_729) % 5000;
+const failed = (index: number) => (index * 7919) % 10 === 0;
+const active = (index: number) => index % 3 === 0;
 const logLine = (index: number) =>
   `2026-03-${10 + (index % 19)} ${failed(index) ? 'ERROR' : 'INFO'} GET /api/items/${index % 997} ${size(index)}\n`;
-
-const RECORDS = numbers(200_000).map((id) => ({
+const record = (id: number) => ({
   id,
   name: `item-${id}`,
-  active: id % 3 === 0,
+  active: active(id),
   price: size(id),
   tags: ['a', `t${id % 7}`],
-}));
+});
+
+function sumOfSizes(count: number, counts: (index: number) => boolean): string {
+  let sum = 0;
+  for (let index = 0; index < count; index++) if (counts(index)) sum += size(index);
+  return `${sum}\n`;
+}
 
 export const rows: Row[] = [
   thousandRow('4a', 'externals', '/bin/true', '/bin/true'),
@@ -87,8 +94,8 @@ export const rows: Row[] = [
     'Sum a field over the matching lines of a million-line log',
     1,
     {
-      expected: sum(LOG_LINES.filter(failed).map(size)),
-      files: { log: () => LOG_LINES.map(logLine).join('') },
+      expected: sumOfSizes(LOG_LINES, failed),
+      files: { log: () => generate(LOG_LINES, logLine).join('') },
     },
     {
       ral: "let add = { |sum line| if !{re-match ' ERROR ' $line} { $[$sum + !{int !{words $line}[4]}] } else { $sum } }\necho !{fold-lines $add 0 < log}",
@@ -102,8 +109,8 @@ export const rows: Row[] = [
     'Decode 200,000 JSON records, filter, sum',
     1,
     {
-      expected: sum(RECORDS.filter(({ active }) => active).map(({ price }) => price)),
-      files: { 'items.json': () => JSON.stringify(RECORDS) },
+      expected: sumOfSizes(RECORDS, active),
+      files: { 'items.json': () => JSON.stringify(generate(RECORDS, record)) },
       withStartUp: true,
     },
     {

@@ -3,6 +3,7 @@
 import { strict as assert } from 'node:assert';
 import { randomBytes } from 'node:crypto';
 import { setTimeout as delay } from 'node:timers/promises';
+import { lazy } from '../../src/os/lazy.ts';
 import { bashOnPipes, bashOnTerminal, freshBash, run } from '../bash-peers.ts';
 import { type Contender, type Row, timed, type Workspace } from '../harness.ts';
 
@@ -23,8 +24,8 @@ function turns(source: (index: number) => string, expected: (index: number) => s
 }
 
 const hi = () => 'hi\n';
-const BLOB = randomBytes(12 * 2 ** 20);
-const blob = (workspace: Workspace) => workspace.file('blob', () => BLOB);
+const blobBytes = lazy(() => randomBytes(12 * 2 ** 20));
+const blob = (workspace: Workspace) => workspace.file('blob', blobBytes);
 /** Time for the work to get going before it is cancelled. */
 const RUNNING_MS = 15;
 
@@ -112,7 +113,7 @@ export const rows: Row[] = [
         return () =>
           timed(
             () => session.run('cat $path', { bindings }),
-            ({ stdout }) => assert.ok(stdout.equals(BLOB)),
+            ({ stdout }) => assert.ok(stdout.equals(blobBytes())),
           );
       },
     },
@@ -122,8 +123,8 @@ export const rows: Row[] = [
         must: 1 / 1.5,
         start: (workspace) => () =>
           timed(
-            () => run('cat', [blob(workspace)], { encoding: 'buffer', maxBuffer: 2 * BLOB.length }),
-            ({ stdout }) => assert.ok(stdout.equals(BLOB)),
+            () => run('cat', [blob(workspace)], { encoding: 'buffer', maxBuffer: 2 * blobBytes().length }),
+            ({ stdout }) => assert.ok(stdout.equals(blobBytes())),
           ),
       },
     ],
