@@ -175,24 +175,35 @@ function isArithmetic(operator: Arithmetic | Comparison): operator is Arithmetic
   return operator in ARITHMETIC;
 }
 
+const isNumeral = (code: string) => /^\d+$/.test(code);
+
 function binary(scope: Scope, expr: Of<'binary'>): string {
   const { operator } = expr;
   const left = value(scope, expr.left);
   const b = named(scope, value(scope, expr.right));
   const a = named(scope, left);
-  const bothSmall = `typeof ${a} === 'number' && typeof ${b} === 'number'`;
+  const tests = [a, b]
+    .filter((operand) => !isNumeral(operand))
+    .map((operand) => `typeof ${operand} === 'number'`);
+  const bothSmall = tests.join(' && ') || 'true';
   if (isArithmetic(operator)) {
     const { general, small } = ARITHMETIC[operator];
     const to = scope.code.temporary();
-    // Division by zero gives NaN here, which fails the range test too.
+    const result = `(${to} = ${small(a, b)})`;
+    // A numeral is never negative, so it can push a sum or a difference past one end only.
+    // Division by zero gives NaN, which fails either test.
+    let inRange = `${result} <= ${SAFE} && ${to} >= -${SAFE}`;
+    if (isNumeral(b) && operator !== '*')
+      inRange = operator === '+' ? `${result} <= ${SAFE}` : `${result} >= -${SAFE}`;
     scope.code.emit(
-      `if (!(${bothSmall} && (${to} = ${small(a, b)}) <= ${SAFE} && ${to} >= -${SAFE})) ` +
+      `if (!(${bothSmall} && ${inRange})) ` +
         `{ ${enterSite(scope, 'arithmetic', expr.span)} ${to} = ${runtime(scope, general)}(${a}, ${b}); }`,
     );
     return to;
   }
   if (operator === '==' || operator === '!=') {
-    const same = `(${a} === ${b} || (typeof ${a} === 'object' && ${runtime(scope, 'equal')}(${a}, ${b})))`;
+    const deep = ` || (typeof ${a} === 'object' && ${runtime(scope, 'equal')}(${a}, ${b}))`;
+    const same = `(${a} === ${b}${expr.right.kind === 'string' ? '' : deep})`;
     return operator === '==' ? same : `!${same}`;
   }
   return `(${bothSmall} ? ${a} ${operator} ${b} : ${runtime(scope, 'compare')}(${a}, ${b}) ${operator} 0)`;
