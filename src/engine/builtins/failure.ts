@@ -13,7 +13,7 @@ function leave(name: string): BuiltinDefinition {
   return {
     usage: `${name} status`,
     type: 'Int -> Command[g] a',
-    help: 'Ends the program with a status from 0 to 255, or 0 when none is written. `try` does not catch it.',
+    help: 'End the program with a status from 0 to 255, or 0 when none is written. `try` does not catch it.',
     run: (status: Int) => {
       if (status < 0 || status > 255) fail(`${name}: the status ${status} is not between 0 and 255`);
       throw new Exit(Number(status));
@@ -46,13 +46,13 @@ export const failureBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'fail message',
     type: 'String -> Command[g] a',
-    help: 'Fails with this message and status 1.',
+    help: 'Fail with this message and status 1.',
     run: (message: string) => fail(message),
   },
   {
     usage: 'raise error',
     type: 'Error -> Command[g] a',
-    help: 'Fails with an error record, such as the one that `try` gives its handler.',
+    help: 'Fail with an error record, such as the one that `try` gives its handler.',
     run: raise,
   },
   leave('exit'),
@@ -60,7 +60,7 @@ export const failureBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'retry times body',
     type: 'Int -> {Command[g] a} -> Command[g] a',
-    help: 'Runs the body until it succeeds, at most this many times and at least once. The last failure is the result.',
+    help: 'Run the body until it succeeds, at most this many times and at least once. The last failure is the result.',
     prelude: true,
     *steps(times: Int, body: Block) {
       for (let left = Number(times); left > 1; left--) {
@@ -74,7 +74,7 @@ export const failureBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'attempt body',
     type: '{a} -> Unit',
-    help: 'Runs the body and ignores its failure.',
+    help: 'Run the body and ignore its failure.',
     prelude: true,
     *steps(body: Block) {
       yield* caught(body);
@@ -84,7 +84,7 @@ export const failureBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'succeeds body',
     type: '{a} -> Bool',
-    help: 'Runs the body and tells whether it ended without failing. Returning `false` is not failing.',
+    help: 'Run the body and tell whether it ended without failing. Returning `false` is not failing.',
     prelude: true,
     *steps(body: Block) {
       return !((yield* caught(body)) instanceof Failure);
@@ -93,16 +93,14 @@ export const failureBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'succeeded report',
     type: 'Report a -> Bool',
-    help: "Tells whether an audit's body succeeded.",
+    help: "Tell whether an audit's body succeeded.",
     prelude: true,
     run: (report: Dict) => (report.get('outcome') as Variant).tag === 'ok',
   },
   {
     usage: 'commands report',
-    type:
-      'Report a -> [[argv: [String], status: Int, origin: <`external | `detached>, stdout: Bytes, stdout-total: Int,' +
-      ' stderr: Bytes, stderr-total: Int, error: <`some String | `none>]]',
-    help: 'Lists the programs that an audit saw run, in the order that they ended.',
+    type: 'Report a -> [CommandRecord]',
+    help: 'List the programs that an audit saw run, in the order that they ended.',
     prelude: true,
     run: (report: Dict) => {
       const facts = (report.get('trail') as List)

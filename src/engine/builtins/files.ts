@@ -69,28 +69,28 @@ export const fileBuiltins: readonly BuiltinDefinition[] = [
   },
   pathTest(
     'exists',
-    'Test whether anything has this path. A link counts, even if it leads nowhere.',
+    'Tell whether anything has this path. A link counts, even if it leads nowhere.',
     (path) => lstatSync(path, MAY_BE_MISSING) !== undefined,
   ),
-  pathTest('is-link', 'Test whether a path is a symbolic link, even one that leads nowhere.', (path) =>
+  pathTest('is-link', 'Tell whether a path is a symbolic link, even one that leads nowhere.', (path) =>
     lstatSync(path, MAY_BE_MISSING)?.isSymbolicLink(),
   ),
-  pathTest('is-file', 'Test whether a path is a regular file, or a link to one.', (path) =>
+  pathTest('is-file', 'Tell whether a path is a regular file, or a link to one.', (path) =>
     statSync(path, MAY_BE_MISSING)?.isFile(),
   ),
-  pathTest('is-dir', 'Test whether a path is a directory, or a link to one.', (path) =>
+  pathTest('is-dir', 'Tell whether a path is a directory, or a link to one.', (path) =>
     statSync(path, MAY_BE_MISSING)?.isDirectory(),
   ),
-  pathTest('is-readable', 'Test whether a path exists and the system lets this user read it.', (path) =>
+  pathTest('is-readable', 'Tell whether a path exists and the system lets this user read it.', (path) =>
     permits(path, constants.R_OK),
   ),
-  pathTest('is-writable', 'Test whether a path exists and the system lets this user write to it.', (path) =>
+  pathTest('is-writable', 'Tell whether a path exists and the system lets this user write to it.', (path) =>
     permits(path, constants.W_OK),
   ),
   {
     usage: 'file-empty path',
     type: 'String -> Bool',
-    help: 'Test whether a file has no bytes, or a directory no entries. A link is never empty, and a missing path is a failure.',
+    help: 'Tell whether a file has no bytes, or a directory no entries. A link is never empty, and a missing path is a failure.',
     prelude: true,
     run: isEmpty,
   },

@@ -23,7 +23,7 @@ const NEWLINE = Buffer.from('\n');
 const watch: BuiltinDefinition = {
   usage: 'watch label body',
   type: 'String -> {Command[g] a} -> Handle (Command[g] a)',
-  help: 'Spawns a worker whose output appears as it is written, each line under the label.',
+  help: 'Spawn a worker whose output appears as it is written, each line under the label.',
   run: (label: string, body: Block) => {
     const { durableOutput } = context().session;
     const stdout = new LabellingSink(durableOutput, `[${label}] `);
@@ -39,7 +39,7 @@ const watch: BuiltinDefinition = {
 const detach: BuiltinDefinition = {
   usage: 'detach description program arguments',
   type: 'String -> String -> [String] -> [pid: Int, desc: String]',
-  help: 'Starts a program that outlives the session. It has no input, its output is discarded, and nothing waits for it.',
+  help: 'Start a program that outlives the session. It has no input, its output is discarded, and nothing waits for it.',
   *steps(desc: string, name: string, list: List) {
     if (desc === '' || /[\r\n]/.test(desc)) fail('detach: a description is one line of text, and not empty');
     if (name === '') fail("detach: the program's name is empty");

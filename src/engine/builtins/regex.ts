@@ -32,7 +32,7 @@ function* scan(
   return count;
 }
 
-function* matches(pattern: Pattern, text: string): Steps<boolean> {
+export function* matches(pattern: Pattern, text: string): Steps<boolean> {
   return (yield* scan(pattern, text, 1)) > 0;
 }
 

@@ -13,6 +13,7 @@ import { dataBuiltins } from './data.ts';
 import type { BuiltinDefinition } from './define.ts';
 import { failureBuiltins } from './failure.ts';
 import { fileBuiltins } from './files.ts';
+import { helpBuiltins } from './help.ts';
 import { hostBuiltins } from './host.ts';
 import { sessionBuiltins } from './session.ts';
 import { temporaryBuiltins } from './temporary.ts';
@@ -65,6 +66,7 @@ const everyBuiltin = lazy(() => {
     failureBuiltins,
     workerBuiltins,
     sessionBuiltins,
+    helpBuiltins,
   ];
   const builtins = [
     ...core.flat().map((definition) => new Builtin(definition, undefined)),

@@ -50,7 +50,7 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'cd path',
     type: 'String -> Unit',
-    help: 'Changes the working directory. The change lasts beyond the block and the turn, unless `within [dir: …]` undoes it.',
+    help: 'Change the working directory. The change lasts beyond the block and the turn, unless `within [dir: …]` undoes it.',
     run: (path: string) => {
       context().shell.cwd = enterableDirectory('cd', path);
       return null;
@@ -59,13 +59,13 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'set-env name value',
     type: 'String -> a -> Unit where a: scalar',
-    help: 'Sets an environment variable for every later command. `within [env: …]` undoes it for its own keys.',
+    help: 'Set an environment variable for every later command. `within [env: …]` undoes it for its own keys.',
     run: (name: string, value: Value) => changeVariable(...variableSetting('set-env', name, value)),
   },
   {
     usage: 'unset-env name',
     type: 'String -> Unit',
-    help: 'Removes an environment variable for every later command.',
+    help: 'Remove an environment variable for every later command.',
     run: (name: string) => {
       checkVariableName('unset-env', name);
       return changeVariable(name, undefined);
@@ -74,53 +74,53 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'env',
     type: 'Returns a where a: data',
-    help: 'Gives the environment variables, as a record (`!{env}[HOME]`) or as a map. Every value is text.',
+    help: 'Give the environment variables, as a record (`!{env}[HOME]`) or as a map. Every value is text.',
     boundary: true,
     run: () => Dict.from(context().shell.environment.texts()),
   },
-  { usage: 'cwd', type: 'String', help: 'Gives the working directory.', run: () => context().shell.cwd },
+  { usage: 'cwd', type: 'String', help: 'Give the working directory.', run: () => context().shell.cwd },
   {
     usage: 'home',
     type: 'String',
-    help: 'Gives the home directory, which `~` stands for.',
+    help: 'Give the home directory, which `~` stands for.',
     run: () => homeDirectory(context().shell.environment),
   },
-  { usage: 'user', type: 'String', help: "Gives the user's name, from USER.", run: userName },
+  { usage: 'user', type: 'String', help: "Give the user's name, from USER.", run: userName },
   {
     usage: 'args',
     type: '[String]',
-    help: "Gives the script's arguments.",
+    help: "Give the script's arguments.",
     run: () => List.of(context().args),
   },
   {
     usage: 'nproc',
     type: 'Int',
-    help: 'Gives the number of processors available.',
+    help: 'Give the number of processors available.',
     run: () => os().availableParallelism(),
   },
   {
     usage: 'warn message',
     type: 'String -> Unit',
-    help: 'Writes a line to standard error.',
+    help: 'Write a line to standard error.',
     run: (message: string) => print(`${message}\n`, context().stderr),
   },
   {
     usage: 'ask prompt',
     type: 'String -> String',
-    help: 'Reads a line from the terminal, whatever the redirects.',
+    help: 'Read a line from the terminal, whatever the redirects.',
     steps: ask,
   },
   {
     usage: 'surface value',
     type: 'a -> Unit where a: data',
-    help: 'Sends a value to the host: at once in a turn, and from a worker when the worker ends.',
+    help: 'Send a value to the host: at once in a turn, and from a worker when the worker ends.',
     run: (value: Value) => context().surface(value),
   },
   {
     usage: 'clear',
     type: 'Command',
-    help: 'Clears the screen and its scrollback.',
+    help: 'Clear the screen and its scrollback.',
     run: () => print('\x1b[H\x1b[2J\x1b[3J'),
   },
-  { usage: 'reset', type: 'Command', help: 'Resets the terminal.', run: () => print('\x1bc') },
+  { usage: 'reset', type: 'Command', help: 'Reset the terminal.', run: () => print('\x1bc') },
 ];

@@ -40,13 +40,13 @@ function temporary(kind: keyof typeof makers, noun: string, removal: string): Bu
     {
       usage: `temp-${kind}`,
       type: 'String',
-      help: `Makes a private ${noun}, which is yours to remove.`,
+      help: `Make a private ${noun}, which is yours to remove.`,
       run: () => create(kind),
     },
     {
       usage: `with-temp-${kind} body`,
       type: '{String -> Command[g] a} -> Command[g] a',
-      help: `Gives the body a private ${noun}, and removes it however the body ends.`,
+      help: `Give the body a private ${noun}, and remove it however the body ends.`,
       prelude: true,
       steps: (body: Block) =>
         guarded(

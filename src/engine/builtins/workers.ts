@@ -23,7 +23,7 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'await handle',
     type: 'Handle (Command[g] a) -> Command[g] a',
-    help: 'Waits for a worker, writes its output, and ends as its block ended. A result can be claimed once.',
+    help: 'Wait for a worker, write its output, and end as its block ended. A result can be claimed once.',
     steps: (worker: Worker) => worker.await(),
   },
   {
@@ -31,7 +31,7 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
     type:
       'Handle (Command[g] a) -> <`running [stdout: Bytes, stderr: Bytes, elapsed: Float] | `stopping [elapsed: Float]' +
       ' | `ready [stdout: Bytes, stderr: Bytes, elapsed: Float, outcome: <`ok a | `err Error>] | `consumed [elapsed: Float]>',
-    help: "Gives a worker's state and its output so far, without waiting or claiming.",
+    help: "Give a worker's state and its output so far, without waiting or claiming.",
     run: (worker: Worker) => {
       const { state } = worker;
       const fields: Record<string, Value> = { elapsed: new Float(worker.elapsedSeconds) };
@@ -44,25 +44,25 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'is-done handle',
     type: 'Handle (Command[g] a) -> Bool',
-    help: 'Tells whether a worker has ended.',
+    help: 'Tell whether a worker has ended.',
     run: (worker: Worker) => worker.isDone,
   },
   {
     usage: 'first-settled handles',
     type: '[Handle (Command[g] a)] -> Int',
-    help: 'Waits until one of the workers is ready and gives its position, claiming nothing.',
+    help: 'Wait until one of the workers is ready and give its position, claiming nothing.',
     steps: (handles: List) => firstReady('first-settled', workersIn(handles)),
   },
   {
     usage: 'race handles',
     type: '[Handle (Command[g] a)] -> Command[g] a',
-    help: 'Awaits the first of the workers to end, and cancels the others. A failure can win.',
+    help: 'Await the first of the workers to end, and cancel the others. A failure can win.',
     steps: (handles: List) => race('race', workersIn(handles)),
   },
   {
     usage: 'cancel handle',
     type: 'Handle (Command[g] a) -> Unit',
-    help: 'Stops a worker and drops its result and output. It does not wait.',
+    help: 'Stop a worker and drop its result and output. It does not wait.',
     run: (worker: Worker) => {
       worker.cancel();
       return null;
@@ -73,15 +73,15 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
     type:
       '[[id: Int, title: String, owner: <`session | `worker Int | `gather>, state: <`running | `stopping | `ready Ending>,' +
       ' started: Int, elapsed: Float, settled: <`some Int | `none>]]',
-    help: 'Lists the workers that are running or whose results are unclaimed.',
+    help: 'List the workers that are running or whose results are unclaimed.',
     run: () => List.of([...context().session.workers.live.values()].map(describeWorker)),
   },
   {
     usage: 'par f items jobs',
     type: '{a -> b} -> [a] -> Int -> [b]',
     help:
-      'Maps f over the items with at most jobs workers at once. Results and output keep the order of the items, ' +
-      'and the first failure cancels the rest. A jobs of 0 or less sets no limit.',
+      'Map a function over a list with at most `jobs` workers at once. Results and output keep the order of the items, ' +
+      'and the first failure cancels the rest. Zero or fewer jobs means no limit.',
     prelude: true,
     steps: (f: Block, items: List, jobs: Int) =>
       inGather(parallelMap(f, items.toArray(), jobs > 0 ? Number(jobs) : items.length)),
@@ -89,14 +89,14 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'both first second',
     type: '{Returns a} -> {Returns b} -> [fst: a, snd: b]',
-    help: 'Runs two blocks at once and gives both their values.',
+    help: 'Run two blocks at once and give both their values.',
     prelude: true,
     steps: (first: Block, second: Block) => inGather(both(first, second)),
   },
   {
     usage: 'first-of blocks',
     type: '[{Command[g] a}] -> Command[g] a',
-    help: 'Runs the blocks at once, ends as the first of them to end, and cancels the others.',
+    help: 'Run the blocks at once, end as the first of them to end, and cancel the others.',
     prelude: true,
     steps: (blocks: List) => inGather(firstOf(blocks.toArray() as readonly Block[])),
   },
