@@ -108,9 +108,9 @@ export class Hooks {
       new CompileError([{ code, message, hints, source: call, span: { start: 0, end: 0 } }]);
     const hook = this.table.get(name);
     if (hook === undefined) {
-      const hints = nearest(name, this.table.keys()).map((other) => `did you mean \`${other}\`?`);
       const builtIn = BUILT_IN_HOOKS.get(name);
       if (builtIn) return builtIn;
+      const hints = nearest(name, this.table.keys()).map((other) => `did you mean \`${other}\`?`);
       throw refuse('T0093', `there is no hook named \`${name}\``, hints);
     }
     const shapes = hookParameterShapes(hook.scheme);

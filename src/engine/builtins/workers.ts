@@ -13,7 +13,7 @@ import { List } from '../values/list.ts';
 import { Float, type Int, optional, type Value, Variant } from '../values/value.ts';
 import { cancelAndDrain, gathering } from '../workers/gather.ts';
 import { startWorker } from '../workers/registry.ts';
-import { firstReady, observed, type Worker } from '../workers/worker.ts';
+import { failAsClaimed, firstReady, type Worker } from '../workers/worker.ts';
 import type { BuiltinDefinition } from './define.ts';
 
 const workersIn = (list: List) => list.toArray() as readonly Worker[];
@@ -37,7 +37,7 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
       const fields: Record<string, Value> = { elapsed: new Float(worker.elapsedSeconds) };
       if ('buffers' in state)
         Object.assign(fields, { stdout: state.buffers.stdout.kept(), stderr: state.buffers.stderr.kept() });
-      if (state.kind === 'ready') fields.outcome = outcomeOf(state.ending);
+      if (state.kind === 'ready') fields.outcome = outcomeOf(state.observed);
       return new Variant(state.kind, Dict.record(fields));
     },
   },
@@ -104,7 +104,7 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
 
 function outcomeOf(ending: Ending): Variant {
   if (ending.kind === 'value') return new Variant('ok', ending.value);
-  const halt = observed(ending.halt);
+  const { halt } = ending;
   if (halt instanceof Failure) return new Variant('err', errorValue(halt.record()));
   throw halt;
 }
@@ -131,9 +131,11 @@ function endingValue(ending: Ending): Variant {
 }
 
 function* race(operation: string, workers: readonly Worker[]): Steps {
-  const winner = workers[yield* firstReady(operation, workers)];
-  yield* cancelAndDrain(workers.filter((worker) => worker !== winner));
-  return yield* (winner as Worker).await(operation);
+  const winner = workers[yield* firstReady(operation, workers)] as Worker;
+  // Claimed first, so that nobody can take it while the losers drain.
+  const result = (yield* winner.claim()) ?? failAsClaimed(operation);
+  yield* cancelAndDrain(workers);
+  return yield* result.deliver();
 }
 
 function* firstOf(blocks: readonly Block[]): Steps {

@@ -2,15 +2,15 @@
 
 import { readFileSync, statSync } from 'node:fs';
 import { isSystemError } from '../../os/libc.ts';
-import { causes } from '../cancel-scope.ts';
-import { context, withContext } from '../context.ts';
-import { Failure, Stop, siteRecord } from '../halt.ts';
+import { type Context, context, withContext } from '../context.ts';
+import { Failure, siteRecord } from '../halt.ts';
 import { ForwardingSink, MemorySink } from '../io/sink.ts';
 import type { Block } from '../machine/block.ts';
 import { machine } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { pathFor } from '../paths.ts';
 import type { Invocation } from '../processes/external.ts';
+import { statusOf } from '../turn/report.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import { optional, type Value, Variant } from '../values/value.ts';
@@ -21,24 +21,40 @@ const KEPT_OUTPUT_BYTES = 2 ** 20;
 const KEPT_FILE_BYTES = 64 * 1024;
 
 export class Trail {
-  readonly observations: Value[] = [];
+  /** Gone once the audit has ended, since a worker born in it may keep the trail for much longer. */
+  private observations: Value[] | undefined = [];
 
   constructor(private readonly outer?: Trail) {}
 
-  add(observation: Value): void {
-    this.observations.push(observation);
-    this.outer?.add(observation);
+  /** Whether this audit, or one around it, is still going on. */
+  get isOpen(): boolean {
+    return this.observations !== undefined || (this.outer?.isOpen ?? false);
   }
 
-  report(outcome: Variant): Dict {
-    return Dict.record({ outcome, trail: List.of([...this.observations]) });
+  add(observation: Value): void {
+    for (let trail: Trail | undefined = this; trail; trail = trail.outer)
+      trail.observations?.push(observation);
   }
+
+  close(): List {
+    const observations = List.of(this.observations ?? []);
+    this.observations = undefined;
+    return observations;
+  }
+}
+
+export function auditReport(outcome: Variant, trail: List): Dict {
+  return Dict.record({ outcome, trail });
 }
 
 export function* audit(body: Block): Steps {
   const trail = new Trail(context().trail);
-  const outcome = yield* withContext({ trail }, () => runSteps(outcomeOf(body)));
-  return trail.report(outcome as Variant);
+  try {
+    const outcome = yield* withContext({ trail }, () => runSteps(outcomeOf(body)));
+    return auditReport(outcome as Variant, trail.close());
+  } finally {
+    trail.close();
+  }
 }
 
 function* outcomeOf(body: Block): Steps {
@@ -55,7 +71,7 @@ type Settle = (kind: string, fields: Readonly<Record<string, Value>>) => void;
 /** Starts an observation here and now, if a trail is open. Call the result when the fact has settled. */
 export function observe(): Settle | undefined {
   const { trail, shell } = context();
-  if (trail === undefined) return undefined;
+  if (!trail?.isOpen) return undefined;
   const site = Dict.record(siteRecord(machine.site));
   const principal = optional(shell.environment.get('USER'));
   const start = nowInMicroseconds();
@@ -74,28 +90,56 @@ class TeeSink extends ForwardingSink {
   }
 }
 
+/** Records a command, given how it halted, if it did. */
+type SettleCommand = (halt: unknown) => void;
+
+/**
+ * The redirects written on a command are part of it: it starts before they open, settles after they
+ * close, and has failed if its file could not be committed.
+ */
+class RedirectedCommand extends Trail {
+  settleCommand: SettleCommand | undefined;
+
+  /** A handler runs under other `handlers`, which tells what it runs from the command that it stands in for. */
+  constructor(
+    outer: Trail,
+    readonly handlers: Context['handlers'],
+    readonly settle: Settle,
+  ) {
+    super(outer);
+    this.close();
+  }
+}
+
+/** Runs one command together with its redirects. */
+export function recordingRedirected(run: Steps): Steps {
+  const { trail, handlers } = context();
+  const settle = observe();
+  if (trail === undefined || settle === undefined) return run;
+  const redirected = new RedirectedCommand(trail, handlers, settle);
+  return settlingAs(
+    withContext({ trail: redirected }, () => runSteps(run)),
+    (halt) => redirected.settleCommand?.(halt),
+  );
+}
+
 /** Runs a command with its output copied into the trail on its way. */
 export function* recordingCommand(
   invocation: Invocation,
   origin: 'external' | 'detached',
   run: () => Steps<null>,
 ): Steps<null> {
-  const settle = observe();
-  if (settle === undefined) return yield* run();
   const outer = context();
+  const { trail, handlers } = outer;
+  const redirected = trail instanceof RedirectedCommand && trail.handlers === handlers ? trail : undefined;
+  const settle = redirected?.settle ?? observe();
+  if (settle === undefined) return yield* run();
   const stdout = new TeeSink(outer.stdout);
   const stderr = new TeeSink(outer.stderr);
-  let halt: unknown;
-  try {
-    yield* withContext({ stdout, stderr }, () => runSteps(run()));
-    return null;
-  } catch (thrown) {
-    halt = thrown;
-    throw halt;
-  } finally {
+  const settleCommand: SettleCommand = (halt) =>
     settle('command', {
       argv: List.of([invocation.name, ...invocation.args]),
-      status: halt instanceof Failure ? halt.status : halt instanceof Stop ? causes[halt.cause].status : 0,
+      status: halt === undefined ? 0 : statusOf(halt),
       origin: new Variant(origin),
       stdout: stdout.copy.kept(),
       'stdout-total': stdout.copy.total,
@@ -103,6 +147,21 @@ export function* recordingCommand(
       'stderr-total': stderr.copy.total,
       error: optional(halt instanceof Failure ? halt.message : undefined),
     });
+  const teed = withContext({ stdout, stderr }, () => runSteps(run()));
+  if (redirected) redirected.settleCommand = settleCommand;
+  yield* redirected ? teed : settlingAs(teed, settleCommand);
+  return null;
+}
+
+function* settlingAs(run: Steps, settle: SettleCommand): Steps {
+  let halt: unknown;
+  try {
+    return yield* run;
+  } catch (thrown) {
+    halt = thrown;
+    throw halt;
+  } finally {
+    settle(halt);
   }
 }
 

@@ -17,7 +17,7 @@ import { runSteps, type Steps } from '../machine/steps.ts';
 import { pathFor } from '../paths.ts';
 import { toText } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
-import { recordingWrite, recordRead } from './audit.ts';
+import { recordingRedirected, recordingWrite, recordRead } from './audit.ts';
 
 export type WriteMode = 'replace' | 'stream' | 'append';
 
@@ -39,7 +39,12 @@ const STANDARD_STREAMS = new Map<string, 'stdin' | 'stdout' | 'stderr'>(
   ),
 );
 
-export function* redirect(redirects: Redirects, body: Block): Steps {
+/** `isCommand` tells a body that is one command and nothing else. */
+export function redirect(redirects: Redirects, body: Block, isCommand: boolean): Steps {
+  return isCommand ? recordingRedirected(redirecting(redirects, body)) : redirecting(redirects, body);
+}
+
+function* redirecting(redirects: Redirects, body: Block): Steps {
   const outer = context();
   const files = new OpenFiles(outer);
   try {

@@ -2,20 +2,20 @@
 
 import type { Dispatch, Report } from '../../protocol/frames.ts';
 import { jsonText } from '../codecs/json-writer.ts';
-import type { Trail } from '../forms/audit.ts';
+import { auditReport } from '../forms/audit.ts';
 import { haltOutcome } from '../forms/recovery.ts';
 import type { Ending } from '../machine/fiber.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import { Variant } from '../values/value.ts';
 
-export function auditJson(dispatch: Dispatch, trail: Trail, ending: Ending, report: Report): string {
+export function auditJson(dispatch: Dispatch, trail: List, ending: Ending, report: Report): string {
   const style = { indent: dispatch.audit === 'pretty' ? 2 : 0, bytes: 'text' } as const;
   try {
-    return jsonText(trail.report(outcomeOf(dispatch, ending, report)), style);
+    return jsonText(auditReport(outcomeOf(dispatch, ending, report), trail), style);
   } catch (halt) {
     // There was too much to write.
-    return jsonText(Dict.record({ outcome: haltOutcome(halt), trail: List.empty }), style);
+    return jsonText(auditReport(haltOutcome(halt), List.empty), style);
   }
 }
 

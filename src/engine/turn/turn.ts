@@ -139,7 +139,7 @@ export class Turn {
     if (this.scope.cause) this.foreground?.restoreModes?.();
     const report = this.reportOn(ending);
     if (isCommand(dispatch.program) && dispatch.mode !== 'check') session.lastStatus = report.status;
-    if (trail) report.audit = auditJson(dispatch, trail, ending, report);
+    if (trail) report.audit = auditJson(dispatch, trail.close(), ending, report);
     return report;
   }
 
@@ -180,6 +180,9 @@ function sourceOf(program: Program): Source {
 /** A script that returns waits for its loose workers and shows their output. How they ended changes nothing. */
 function* thenJoinWorkers(script: () => Step): Steps {
   const value = yield script();
-  for (const worker of context().session.workers.live.values()) if (!worker.owner) yield* worker.claim();
+  for (const worker of context().session.workers.live.values()) {
+    const result = worker.owner ? undefined : yield* worker.claim();
+    if (result) yield* result.replay();
+  }
   return value;
 }

@@ -6,7 +6,7 @@ import { waitOut } from '../machine/fiber.ts';
 import type { Step } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import type { Value } from '../values/value.ts';
-import { observed, type Worker } from './worker.ts';
+import type { Worker } from './worker.ts';
 
 export interface Gather {
   readonly scope: CancelScope;
@@ -21,8 +21,8 @@ export function* gathering(body: () => Step, workerId?: number): Steps<Value> {
   try {
     const value = yield* withContext({ gather }, body);
     for (const child of gather.children) {
-      const ending = yield* child.claim();
-      if (ending?.kind === 'halt') throw observed(ending.halt);
+      const result = yield* child.claim();
+      if (result) yield* result.deliver();
     }
     return value;
   } finally {

@@ -75,7 +75,8 @@ export class Workers {
       handlers: outer.handlers,
       launcher: outer.launcher,
       foreground: undefined,
-      trail: owner && outer.trail,
+      // It holds nothing once its audit has ended.
+      trail: outer.trail,
       gather: undefined,
       detachedLimitMs: undefined,
       surface: batch.add,

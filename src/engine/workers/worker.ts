@@ -19,8 +19,16 @@ interface Buffers {
 /** It only ever moves forward: running to ready or stopping, and either of those to consumed. */
 type WorkerState =
   | { readonly kind: 'running'; readonly buffers: Buffers }
-  | { readonly kind: 'ready'; readonly buffers: Buffers; readonly ending: Ending }
+  | Ready
   | { readonly kind: 'stopping' | 'consumed' };
+
+interface Ready {
+  readonly kind: 'ready';
+  readonly buffers: Buffers;
+  readonly ending: Ending;
+  /** The ending as an observer meets it. It is made once, so that every observer sees the same record. */
+  readonly observed: Ending;
+}
 
 export class Worker extends Handle {
   state: WorkerState;
@@ -53,9 +61,9 @@ export class Worker extends Handle {
 
   end(ending: Ending): void {
     this.endedAt = performance.now();
-    this.moveTo(
-      this.state.kind === 'running' ? { ...this.state, kind: 'ready', ending } : { kind: 'consumed' },
-    );
+    const { state } = this;
+    if (state.kind !== 'running') this.moveTo({ kind: 'consumed' });
+    else this.moveTo({ kind: 'ready', buffers: state.buffers, ending, observed: observe(ending) });
   }
 
   /** Claims the result and drops it. */
@@ -65,8 +73,8 @@ export class Worker extends Handle {
     this.moveTo({ kind: this.isDone ? 'consumed' : 'stopping' });
   }
 
-  /** Waits, claims the result, and writes the worker's output as the caller's own. Undefined if another has claimed it. */
-  *claim(): Steps<Ending | undefined> {
+  /** Waits, and claims the result. Undefined if another has claimed it. */
+  *claim(): Steps<Result | undefined> {
     poll();
     yield* until(() => this.state.kind !== 'running', this.changes.add);
     // A cancel that ended the worker may have been meant for its observer too.
@@ -74,24 +82,12 @@ export class Worker extends Handle {
     const { state } = this;
     if (state.kind !== 'ready') return undefined;
     this.moveTo({ kind: 'consumed' });
-    const written = (['stdout', 'stderr'] as const).filter((stream) => state.buffers[stream].total > 0);
-    for (const stream of written) yield print(state.buffers[stream].kept(), context()[stream]);
-    for (const stream of written) {
-      const { total, limit } = state.buffers[stream];
-      if (total <= limit) continue;
-      yield print(
-        `ral: the worker '${this.title}' wrote ${total} bytes to ${stream}; the first ${limit} were kept\n`,
-        context().stderr,
-      );
-    }
-    return state.ending;
+    return new Result(this.title, state);
   }
 
   *await(operation = 'await'): Steps<Value> {
-    const ending = yield* this.claim();
-    if (ending === undefined) failAsClaimed(operation);
-    if (ending.kind === 'halt') throw observed(ending.halt);
-    return ending.value;
+    const result = (yield* this.claim()) ?? failAsClaimed(operation);
+    return yield* result.deliver();
   }
 
   private moveTo(state: WorkerState): void {
@@ -100,15 +96,43 @@ export class Worker extends Handle {
   }
 }
 
-function failAsClaimed(operation: string): never {
+/** What a claim wins. */
+class Result {
+  constructor(
+    private readonly title: string,
+    private readonly ready: Ready,
+  ) {}
+
+  /** Writes the worker's output as the caller's own. */
+  *replay(): Steps<void> {
+    const { buffers } = this.ready;
+    const written = (['stdout', 'stderr'] as const).filter((stream) => buffers[stream].total > 0);
+    for (const stream of written) yield print(buffers[stream].kept(), context()[stream]);
+    for (const stream of written) {
+      const { total, limit } = buffers[stream];
+      const note = `ral: the worker '${this.title}' wrote ${total} bytes to ${stream}; the first ${limit} were kept\n`;
+      if (total > limit) yield print(note, context().stderr);
+    }
+  }
+
+  /** Replays the output, and ends as the worker did. */
+  *deliver(): Steps<Value> {
+    yield* this.replay();
+    const { observed } = this.ready;
+    if (observed.kind === 'halt') throw observed.halt;
+    return observed.value;
+  }
+}
+
+export function failAsClaimed(operation: string): never {
   fail(`${operation}: this worker's result was already claimed`);
 }
 
-/** A worker's halt as its observer meets it: a cancel or a deadline ends at the worker, and becomes a failure. */
-export function observed(halt: unknown): unknown {
-  if (!(halt instanceof Stop) || (halt.cause !== 'cancelled' && halt.cause !== 'timed-out')) return halt;
-  const { message, status } = causes[halt.cause];
-  return new Failure(message, undefined, status);
+/** A cancel or a deadline ends at the worker. To an observer it is a failure, of the form that spawned it. */
+function observe(ending: Ending): Ending {
+  const cause = ending.kind === 'halt' && ending.halt instanceof Stop ? ending.halt.cause : undefined;
+  if (cause !== 'cancelled' && cause !== 'timed-out') return ending;
+  return { kind: 'halt', halt: new Failure(causes[cause].message, undefined, causes[cause].status) };
 }
 
 /** Waits for the first of `workers` to be ready, and returns its index. */
@@ -125,5 +149,6 @@ export function* firstReady(operation: string, workers: readonly Worker[]): Step
       };
     },
   );
+  poll();
   return readyIndex() >= 0 ? readyIndex() : failAsClaimed(operation);
 }

@@ -70,7 +70,12 @@ export function computation(scope: Scope, comp: Comp, destination: Destination):
           const operand = target.kind === 'merge' ? 'null' : value(scope, target.operand);
           return `${stream}: { kind: ${literal(target.kind)}, operand: ${operand} }`;
         });
-      return form('redirect', `{ ${streams.join(', ')} }`, deferred(scope, body));
+      return form(
+        'redirect',
+        `{ ${streams.join(', ')} }`,
+        deferred(scope, body),
+        String(body.kind === 'exec'),
+      );
     }
   }
 }
