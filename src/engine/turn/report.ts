@@ -50,8 +50,16 @@ export function describeEnding(ending: Ending, color: boolean): wire.Ending {
   }
   const failure = halt instanceof Failure ? halt : internalFailure(halt);
   const code = failure !== halt ? 'R0003' : halt instanceof LaunchFailure ? 'R0002' : 'R0001';
-  const diagnostics = [wireDiagnostic(diagnose(code, failure), color)];
+  const diagnostics = [{ ...wireDiagnostic(diagnose(code, failure), color), ...claimedPlace(failure) }];
   return { status, outcome: 'error', error: failure.record(), timedOut: false, diagnostics };
+}
+
+/** Where a raised record says that it happened. A program can write any number there. */
+function claimedPlace({ claim }: Failure): Pick<wire.Diagnostic, 'source' | 'span'> | undefined {
+  if (claim === undefined) return undefined;
+  const position = (claimed: number) => Math.min(Math.max(claimed, 1), Number.MAX_SAFE_INTEGER);
+  const [line, column] = [position(claim.site.line), position(claim.site.col)];
+  return { source: claim.site.script, span: { line, column, endLine: line, endColumn: column } };
 }
 
 function internalFailure(error: unknown): Failure {

@@ -1,5 +1,6 @@
 // A worker that the host started, and its output: both streams as one, of which the newest is kept.
 
+import { isRegExp } from 'node:util/types';
 import { withResolvers } from '../engine-client.ts';
 import { checkWaitOptions, type WaitOptions } from './options.ts';
 import { KEPT_BYTES, Tail, wholeCharacters } from './output.ts';
@@ -63,9 +64,7 @@ export class HostWorker implements Worker {
   async waitFor(pattern: string | RegExp, options: WaitOptions = {}): Promise<Match> {
     checkWaitOptions(options);
     const { cursor: first = 0, timeoutMs, signal } = options;
-    const source =
-      typeof pattern === 'string' ? pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&') : pattern.source;
-    const regex = new RegExp(source, typeof pattern === 'string' ? '' : pattern.flags.replace(/[gy]/g, ''));
+    const regex = regexFor(pattern);
     let gaveUp: string | undefined;
     let wake = () => {};
     const onChange = () => wake();
@@ -92,8 +91,7 @@ export class HostWorker implements Worker {
           throw new Error(
             `${reason} before ${pattern} appeared. The last output:\n${this.output.from(Math.max(0, cursor - QUOTED_BYTES))}`,
           );
-        if (output.length > 2 * LOOK_BACK_BYTES)
-          from = start + (output.indexOf('\n', -2 * LOOK_BACK_BYTES) + 1 || output.length - LOOK_BACK_BYTES);
+        from = Math.max(from, start + settledLength(output));
         await new Promise<void>((resolve) => (wake = resolve));
       }
     } finally {
@@ -120,6 +118,20 @@ export class HostWorker implements Worker {
     else this.ending.resolve(ending);
     for (const wake of this.waiters) wake();
   }
+}
+
+function regexFor(pattern: string | RegExp): RegExp {
+  if (typeof pattern === 'string') return new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  if (!isRegExp(pattern)) throw new TypeError('the pattern must be a string or a RegExp');
+  return new RegExp(pattern.source, pattern.flags.replace(/[gy]/g, ''));
+}
+
+/** How much of `output` no later match can reach. It ends with a line where it can, so that `^` keeps its meaning. */
+function settledLength(output: Buffer): number {
+  const most = output.length - LOOK_BACK_BYTES;
+  if (most <= 0) return 0;
+  const lineStart = output.lastIndexOf('\n', most - 1) + 1;
+  return most - lineStart > LOOK_BACK_BYTES ? most : lineStart;
 }
 
 /** Where `text`, which is `bytes` decoded, has its character `index`. A bad byte may have become three. */
