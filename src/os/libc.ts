@@ -43,5 +43,6 @@ export function isSystemError(error: unknown, ...codes: string[]): error is Node
 
 /** The cause alone, such as "no such file or directory", without Node's code, call and path. */
 export function describeSystemError(error: NodeJS.ErrnoException): string {
+  if (error.code === 'EISDIR') return 'it is a directory';
   return getSystemErrorMap().get(error.errno ?? 0)?.[1] ?? error.message;
 }

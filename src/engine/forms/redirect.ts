@@ -3,7 +3,7 @@
 import { closeSync } from 'node:fs';
 import { memoryFile } from '../../os/descriptors.ts';
 import { type Context, context, withContext } from '../context.ts';
-import { orFail } from '../halt.ts';
+import { fail, orFail } from '../halt.ts';
 import { DescriptorSink } from '../io/descriptor-sink.ts';
 import { Input } from '../io/input.ts';
 import { openForReading, openForWriting } from '../io/open.ts';
@@ -82,6 +82,7 @@ class OpenFiles {
 
   *output({ kind, operand }: Target<WriteMode>, stdout: Sink): Steps<Sink> {
     const written = toText(operand);
+    if (written === '') fail('cannot write: the path is empty');
     const path = pathFor('write', written);
     const standard = STANDARD_STREAMS.get(path);
     if (standard === 'stdout') return stdout;

@@ -1,6 +1,6 @@
 // `within` and `grant`, and the changes of directory and environment that `within` can undo.
 
-import { accessSync, constants, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { context, withContext } from '../context.ts';
 import { DIRECTORY_VARIABLES } from '../environment.ts';
@@ -52,6 +52,8 @@ export function enterableDirectory(operation: string, written: string): string {
   if (written === '') fail(`${operation}: the path is empty`);
   const path = resolve(pathFor('read', written));
   const what = `${operation}: cannot enter \`${written}\``;
+  if (written === '-' && !existsSync(path))
+    fail(`${what}: no previous directory is kept`, '`within [dir: path] { … }` comes back by itself');
   if (!orFail(what, () => statSync(path)).isDirectory()) fail(`${what}: not a directory`);
   orFail(what, () => accessSync(path, constants.X_OK));
   return path;

@@ -1,6 +1,7 @@
 // Finding a program, and saying why one could not start.
 
 import { accessSync, constants, statSync } from 'node:fs';
+import { missingCommandHints } from '../../language/syntax/habits.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import type { ShellState } from '../context.ts';
 import { LaunchFailure } from '../halt.ts';
@@ -47,11 +48,12 @@ export function findProgram(name: string, shell: ShellState): string {
       refused ??= `cannot run ${path}: ${verdict.refusal}`;
   }
   if (refused !== undefined) throw new LaunchFailure(`${name}: ${refused}`, undefined, NOT_RUNNABLE);
-  const hint =
-    judge(anchorPath(`./${name}`, shell)) === 'runnable'
-      ? `to run the one here, write \`./${name}\``
-      : undefined;
-  throw new LaunchFailure(`${name}: command not found`, hint, NOT_FOUND);
+  const failure = new LaunchFailure(`${name}: command not found`, undefined, NOT_FOUND);
+  const { source, span } = failure.site;
+  if (judge(anchorPath(`./${name}`, shell)) === 'runnable')
+    failure.hints.push(`to run the one here, write \`./${name}\``);
+  else failure.hints.push(...missingCommandHints(source.text, span.start));
+  throw failure;
 }
 
 export function explainLaunchError(

@@ -3,8 +3,8 @@
 import type { CommandHead, Comp, Expr } from '../core.ts';
 import type { Atom, Command, Spread, Word } from '../syntax/ast.ts';
 import { quoted } from '../syntax/codes.ts';
-import { isShellWord, isTextTool, stageHints } from '../syntax/habits.ts';
-import { isBindingName, literalOf } from '../syntax/words.ts';
+import { isShellKeyword, isWildcard, stageHints } from '../syntax/habits.ts';
+import { literalOf } from '../syntax/words.ts';
 import type { Context } from './context.ts';
 import { elaborateAtom, elaborateForced, elaborateItem, elaborateSpelled, textOf } from './values.ts';
 
@@ -62,13 +62,21 @@ function exec(cx: Context, { span, args }: Command, head: CommandHead): Comp {
       "write `'{}'` for the text",
     ]);
   }
+  for (const arg of args) warnOfWildcard(cx, arg);
   return { kind: 'exec', span, head, args: args.map((arg) => elaborateItem(cx, arg, elaborateSpelled)) };
+}
+
+/** `rm -f *.log` succeeds and removes nothing, so the failure's own hint is not enough. */
+function warnOfWildcard(cx: Context, arg: Atom | Spread): void {
+  if (arg.kind !== 'word' || !isWildcard(arg.text)) return;
+  const hint = `write ${quoted(`...!{glob '${arg.text}'}`)} for the files that match, or quote it for the text`;
+  cx.warn('W0003', arg.span, `${quoted(arg.text)} is passed as it is written`, hint);
 }
 
 /** Refuses bash syntax that would otherwise fail only later, as a program that does not exist. */
 function refuseShellCommand(cx: Context, { span, head, args }: Command, name: string): void {
   const { text } = cx.source;
-  if (isShellWord(name)) {
+  if (isShellKeyword(name)) {
     cx.fail(
       'P0005',
       head.span,
@@ -78,12 +86,6 @@ function refuseShellCommand(cx: Context, { span, head, args }: Command, name: st
   }
   if (args[0]?.kind === 'unit' && args[1]?.kind === 'block') {
     cx.fail('P0005', span, 'ral has no `name () { … }` definition', stageHints(text, span.start));
-  }
-  if (args.length > 1 && isWord(args[0], '=') && isBindingName(name) && !isTextTool(name)) {
-    cx.fail('P0005', span, 'a binding needs `let`', [
-      `write ${quoted(`let ${text.slice(span.start, span.end)}`)}`,
-      `to pass \`=\` to a program named ${quoted(name)}, write \`'='\``,
-    ]);
   }
 }
 

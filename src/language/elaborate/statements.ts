@@ -14,7 +14,7 @@ export function elaborateStatements(cx: Context, written: readonly SurfaceStatem
     const statement = written[index] as SurfaceStatement;
     if (definitionOf(statement) === undefined) {
       statements.push(elaborateStatement(cx, statement));
-      index++;
+      if (++index < written.length) warnOfEarlyReturn(cx, statement);
       continue;
     }
     list ??= { depth: cx.scope.depth, definitions: definitionsIn(written), outer: cx.defining };
@@ -39,6 +39,17 @@ function elaborateStatement(cx: Context, statement: SurfaceStatement): Statement
   const comp = elaborateWork(cx, statement.value);
   for (const local of patternLocals(pattern)) declareLet(cx, local);
   return { kind: 'let', span, pattern, bound: { comp } };
+}
+
+/** `if $done { return 1 }; more` is how other languages leave early. Here `more` runs as well. */
+function warnOfEarlyReturn(cx: Context, statement: SurfaceStatement): void {
+  if (statement.kind !== 'if' || statement.otherwise !== undefined) return;
+  for (const { arm } of statement.branches) {
+    const last = arm.kind === 'block' ? arm.body.at(-1) : undefined;
+    if (last?.kind !== 'return') continue;
+    const message = '`return` does not leave early, so the statements after this `if` still run';
+    cx.warn('W0004', last.span, message, 'put them in an `else` block');
+  }
 }
 
 function definitionsIn(statements: readonly SurfaceStatement[]): Map<string, Local> {

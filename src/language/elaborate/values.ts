@@ -99,10 +99,11 @@ export function elaborateLabelled(cx: Context, entries: readonly Labelled<Atom>[
 export function elaborateForced(cx: Context, operand: Atom, span: Span): Expr {
   if (operand.kind !== 'word') return elaborateAtom(cx, operand);
   const { text } = operand;
+  let meant = `to run a command, write ${quoted(`!{${text}}`)}`;
+  if (text === '=') meant = 'compare inside `$[…]`, as in `$[$a != $b]`';
+  else if (text === 'true' || text === 'false') meant = `to negate, write ${quoted(`$[not ${text}]`)}`;
   return cx.fail('T0073', span, `\`!\` runs a block, and ${quoted(text)} is a word`, [
-    text === '='
-      ? 'compare inside `$[…]`, as in `$[$a != $b]`'
-      : `to run a command, write ${quoted(`!{${text}}`)}`,
+    meant,
     `for the text, write ${quoted(`'!${text}'`)}`,
   ]);
 }

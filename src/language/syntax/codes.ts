@@ -36,6 +36,8 @@ export const CODES = {
   T0073: 'a bare word is forced',
   W0001: 'a `let` hides a standard name',
   W0002: 'a string holds `${name}`, which is only text',
+  W0003: 'a bare word holds a wildcard, which is not expanded',
+  W0004: 'a `return` looks like an early exit, but its value is dropped',
 } as const;
 
 export type Code = keyof typeof CODES;

@@ -3,7 +3,17 @@
 
 import type { Poll } from '../diagnostic.ts';
 import type { Source, Span } from '../source.ts';
-import { BRACKETS, codeAt, isDigit, STATEMENTS, scanWord } from './characters.ts';
+import {
+  BRACKETS,
+  codeAt,
+  END,
+  isDigit,
+  NEWLINE,
+  SEMICOLON,
+  STATEMENTS,
+  STRING,
+  scanWord,
+} from './characters.ts';
 import { type Code, quoted } from './codes.ts';
 import { POSIX_HINT, touchHints } from './habits.ts';
 import { Lexer, type TokenKind } from './lexer.ts';
@@ -113,6 +123,7 @@ export class Cursor extends Lexer {
     if (!this.touches()) return;
     const numbered = this.kind === 'redirect' && isDigit(codeAt(this.text, this.start));
     if (!numbered && !this.atAtom() && this.kind !== '^' && this.kind !== '...') return;
+    this.refuseOpenSplice();
     const span = { start, end: this.end };
     this.fail(
       'P0003',
@@ -120,6 +131,17 @@ export class Cursor extends Lexer {
       'these words touch, and ral does not join words',
       hints ?? touchHints(this.text, start, this.inBracketsAt(start)),
     );
+  }
+
+  /** In `"a !{f x"`, the quote that was meant to end the string starts another. */
+  private refuseOpenSplice(): void {
+    const splice = this.kind === 'open-quote' ? this.delimiter?.outer : undefined;
+    if (splice?.outer?.mode !== STRING || ![NEWLINE, SEMICOLON, END].includes(codeAt(this.text, this.end)))
+      return;
+    const closer = splice.mode === STATEMENTS ? '`}`' : '`]`';
+    this.fail('P0002', splice.span, 'this splice is never closed', [
+      `end it with ${closer} before the quote`,
+    ]);
   }
 
   private inBracketsAt(offset: number): boolean {

@@ -52,8 +52,8 @@ const SHELL_WORDS: ReadonlyMap<string, string> = new Map([
   ['popd', DIRECTORY_HINT],
 ]);
 
-/** Programs whose first argument may well be `=`, so that `grep = file` is no assignment. */
-const TEXT_TOOLS = /^(?:[efz]?grep|rg|ag|ack|sed|tr|test|expr|printf|column|yes)$/;
+/** The rest of such a statement is bash grammar too. Any other shell word may yet be a handler's name. */
+const SHELL_KEYWORD = /^(?:while|until|do|then|elif|function)$/;
 
 const TESTS: Readonly<Record<string, string>> = {
   e: 'exists',
@@ -71,12 +71,13 @@ function glance(text: string, start: number): string {
   return text.slice(start, start + GLANCE);
 }
 
-export function isShellWord(word: string): boolean {
-  return SHELL_WORDS.has(word);
+export function isShellKeyword(word: string): boolean {
+  return SHELL_KEYWORD.test(word);
 }
 
-export function isTextTool(name: string): boolean {
-  return TEXT_TOOLS.test(name);
+/** Whether bash would expand this word, and its writer most likely wants that. */
+export function isWildcard(word: string): boolean {
+  return word.includes('*') && !/^-|[=:'"]/.test(word);
 }
 
 export function isAssignment(word: string): boolean {
@@ -98,6 +99,14 @@ export function stageHints(text: string, start: number): string[] {
     testHint(stage),
   ].filter((hint) => typeof hint === 'string');
   return hints.length === 0 ? [] : [...new Set(hints), POSIX_HINT];
+}
+
+/** Advice for the command at `start`, when nothing answers to its name. */
+export function missingCommandHints(text: string, start: number): string[] {
+  const [binding] = /^[A-Za-z_][\w-]* += [^\n;]+/.exec(glance(text, start)) ?? [];
+  return binding === undefined
+    ? stageHints(text, start)
+    : [`to bind a name, write ${quoted(`let ${binding}`)}`];
 }
 
 function environmentHint(stage: string): string | undefined {
@@ -175,7 +184,10 @@ export function touchHints(text: string, start: number, inBrackets: boolean): st
   if (inBrackets && /^(?:[\w-]+|'[^']*'|"[^"]*"):/.test(word))
     return ['put a space after the colon of a key'];
   if (word.includes('`')) return BACKTICK_HINTS;
-  if (/^[[{]/.test(word)) return ['put a space between them'];
+  if (/^[[{]|\{[ |]/.test(word)) return ['put a space between them'];
+  if (/(?<![$!])\{[^}]*(?:,|\.\.)/.test(word)) {
+    return [`braces do not expand: write each word out, or ${quoted(asOneWord(word))} for the text`];
+  }
   return [`for one word, write ${quoted(asOneWord(word))}`, 'for two, put a space between them'];
 }
 

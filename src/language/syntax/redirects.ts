@@ -71,7 +71,7 @@ const markersBySource = new WeakMap<Source, ReadonlySet<string>>();
 function isEndMarker(source: Source, text: string): boolean {
   let markers = markersBySource.get(source);
   if (markers === undefined) {
-    markers = new Set(source.text.match(/(?<=\n)[A-Z_]{2,}(?=\n)/g));
+    markers = new Set(source.text.match(/(?<=\n)[A-Z_]{2,}$/gm));
     markersBySource.set(source, markers);
   }
   return text === 'EOF' || markers.has(text);

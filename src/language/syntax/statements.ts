@@ -40,6 +40,7 @@ function parseBinding(p: Cursor): Binding {
   if (!p.atWord('=')) p.expected('`=`', 'write `let name = value`, with a space on each side of the `=`');
   p.takeKeyword();
   p.take('newline');
+  if (p.at(';') || p.at('}') || p.at('end')) p.expected('a command or a value', "empty text is `''`");
   const value = parseChain(p);
   return { kind: 'let', span: p.spanFrom(start), pattern, value };
 }

@@ -25,7 +25,8 @@ export function explainCallee({ words, actual, found, written }: Failure, { head
     hint = 'operators belong inside `$[…]`, as in `$[$a + $b]`';
   else if (actual.head === 'string') {
     hint = `text is never run as a command; to run the program that it names, write \`^env ${written} …\``;
-  } else if (actual.head === 'handle') hint = `wait for the worker with \`await ${written}\``;
+  } else if (actual.head === 'bool' && args.length === 0) hint = `to negate it, write \`$[not ${written}]\``;
+  else if (actual.head === 'handle') hint = `wait for the worker with \`await ${written}\``;
   return plainly(CODES.notCallable, `only a block can be run, but this is ${found}`, hint);
 }
 
