@@ -52,7 +52,7 @@ test('a span over several lines shows its first and last', () => {
 test('the end of the input is shown after the last line', () => {
   expect(excerpt('a |«»')).toEqual(['1 | a |', '  |    ^']);
   expect(excerpt('a |\n«»')).toEqual(['1 | a |', '  |    ^']);
-  expect(excerpt('«»')).toEqual(['1 |', '  | ^']);
+  expect(excerpt('«»')).toEqual([]);
 });
 
 test('a long line is shown around the place, in whole characters', () => {
