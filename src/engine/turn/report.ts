@@ -54,20 +54,11 @@ export function describeEnding(ending: Ending, color: boolean): wire.Ending {
   return { status, outcome: 'error', error: failure.record(), timedOut: false, diagnostics };
 }
 
-<<<<<<< Updated upstream
 /** Where a raised record says that it happened. A program can write any number there. */
 function claimedPlace({ claim }: Failure): Pick<wire.Diagnostic, 'source' | 'span'> | undefined {
   if (claim === undefined) return undefined;
   const position = (claimed: number) => Math.min(Math.max(claimed, 1), Number.MAX_SAFE_INTEGER);
   const [line, column] = [position(claim.site.line), position(claim.site.col)];
-=======
-/** A program may claim any Int as its line or column. */
-function claimedPlace({ claim }: Failure): Pick<wire.Diagnostic, 'source' | 'span'> | undefined {
-  if (claim === undefined) return undefined;
-  const counting = (claimed: number) => (Number.isSafeInteger(claimed) && claimed > 0 ? claimed : 1);
-  const line = counting(claim.site.line);
-  const column = counting(claim.site.col);
->>>>>>> Stashed changes
   return { source: claim.site.script, span: { line, column, endLine: line, endColumn: column } };
 }
 
