@@ -1,7 +1,7 @@
 // Questions about one path. Each takes the name of the builtin that asks, for its messages.
 
 import { isUtf8 } from 'node:buffer';
-import { accessSync, closeSync, lstatSync, openSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { accessSync, closeSync, lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { isSystemError } from '../../os/libc.ts';
 import { LF } from '../codecs/ascii.ts';
@@ -10,6 +10,7 @@ import { countLineEnds } from '../codecs/utf8.ts';
 import { context } from '../context.ts';
 import { fail, orFail } from '../halt.ts';
 import { Input } from '../io/input.ts';
+import { openForReading } from '../io/open.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { anchorPath, pathFor } from '../paths.ts';
@@ -141,7 +142,7 @@ export function isEmpty(path: string): boolean {
 }
 
 export function* lineCount(path: string): Steps<number> {
-  const fd = ask('line-count', path, (absolute) => openSync(absolute, 'r'));
+  const fd = yield* openForReading(path, `line-count: ${shownPath(path)}`);
   try {
     const batches = new LineBatches('line-count', new Input(fd), 'fail');
     let count = 0;

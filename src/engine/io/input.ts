@@ -1,7 +1,7 @@
 // Standard input. It is always a descriptor, so ral code and children can take turns reading it.
 
-import { fstatSync } from 'node:fs';
-import { isReadable, isTerminal, nullDevice, readBorrowed } from '../../os/descriptors.ts';
+import { fstatSync, readSync } from 'node:fs';
+import { CHUNK_BYTES, isReadable, isTerminal, nullDevice, readBorrowed } from '../../os/descriptors.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
 import { context } from '../context.ts';
 import { fail, orFail } from '../halt.ts';
@@ -54,14 +54,33 @@ export class Input {
   }
 
   *readAll(): Steps<Buffer> {
-    const chunks: Buffer[] = [];
-    let size = 0;
+    const bulk = yield* this.readLargeFile();
+    const chunks = bulk ? [bulk] : [];
+    let size = bulk?.length ?? 0;
     for (let chunk = yield* this.read(); chunk !== undefined; chunk = yield* this.read()) {
       chunks.push(chunk);
       size += chunk.length;
     }
     reserve(size);
     return chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size);
+  }
+
+  /** A file's size is known, so it can be read into place, or refused before any of it is read. */
+  private *readLargeFile(): Steps<Buffer | undefined> {
+    const { fd } = this;
+    if (fd === undefined || this.classify() !== 'file') return undefined;
+    flushGathered();
+    const { size } = fstatSync(fd);
+    if (size <= CHUNK_BYTES) return undefined;
+    reserve(size);
+    const bytes = Buffer.allocUnsafeSlow(size);
+    for (let filled = 0; ; ) {
+      const wanted = Math.min(CHUNK_BYTES, size - filled);
+      const count = orFail('cannot read standard input', () => readSync(fd, bytes, filled, wanted, null));
+      if (count === 0) return bytes.subarray(0, filled);
+      filled += count;
+      if (spend(count >> 6)) yield SUSPEND;
+    }
   }
 
   private classify(): 'file' | 'terminal' | 'stream' {

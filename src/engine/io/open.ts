@@ -24,8 +24,7 @@ function open(path: string, flags: number): number {
 }
 
 /** The caller closes the descriptor. */
-export function* openForReading(written: string): Steps<number> {
-  const what = `cannot read \`${written}\``;
+export function* openForReading(written: string, what = `cannot read \`${written}\``): Steps<number> {
   const fd = orFail(what, () => open(pathFor('read', written), O_RDONLY));
   try {
     const stats = fstatSync(fd);
