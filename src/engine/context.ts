@@ -1,5 +1,6 @@
 // The dynamic context: what a computation takes from its caller rather than from where it was written.
 
+import type { BashState } from './bash/state.ts';
 import type { CancelScope } from './cancel-scope.ts';
 import type { Environment } from './environment.ts';
 import type { Trail } from './forms/audit.ts';
@@ -18,6 +19,7 @@ import type { Gather } from './workers/gather.ts';
 export interface ShellState {
   cwd: string;
   environment: Environment;
+  bash: BashState;
 }
 
 export interface Context {

@@ -49,25 +49,33 @@ export class Environment {
     });
   }
 
+  entry(name: string): EnvironmentEntry | undefined {
+    return this.variables.get(name);
+  }
+
+  names(): Iterable<string> {
+    return this.variables.keys();
+  }
+
   entries(): Iterable<EnvironmentEntry> {
     return this.variables.values();
   }
 
   /** Sets each name, or unsets it when its value is undefined. */
   with(changes: Iterable<readonly [string, string | undefined]>): Environment {
-    const variables = new Map(this.variables);
-    for (const [name, value] of changes) {
-      if (value === undefined) variables.delete(name);
-      else variables.set(name, `${name}=${value}`);
-    }
-    return new Environment(variables);
+    return this.withEntries(
+      Array.from(changes, ([name, value]) => [name, value === undefined ? undefined : `${name}=${value}`]),
+    );
   }
 
   /** This environment, with `names` as they stand in `earlier`. */
   restoring(names: Iterable<string>, earlier: Environment): Environment {
+    return this.withEntries(Array.from(names, (name) => [name, earlier.entry(name)]));
+  }
+
+  withEntries(changes: Iterable<readonly [string, EnvironmentEntry | undefined]>): Environment {
     const variables = new Map(this.variables);
-    for (const name of names) {
-      const entry = earlier.variables.get(name);
+    for (const [name, entry] of changes) {
       if (entry === undefined) variables.delete(name);
       else variables.set(name, entry);
     }

@@ -6,6 +6,7 @@ import { adoptOrphans } from '../os/reaper.ts';
 import { endStrays } from '../os/strays.ts';
 import type { Link } from '../protocol/connection.ts';
 import type { Attach, Cause, Dispatch, EngineFrame, Event, Survivor } from '../protocol/frames.ts';
+import { FRESH_BASH } from './bash/state.ts';
 import { StandardNames } from './builtins/registry.ts';
 import { CancelScope, CLEANUP_GRACE_MS } from './cancel-scope.ts';
 import type { ShellState } from './context.ts';
@@ -69,7 +70,11 @@ export class Session {
     descriptors: readonly number[],
     private readonly link: Link<EngineFrame>,
   ) {
-    this.shell = { cwd: attach.cwd, environment: Environment.of(attach.environment).withDefaults() };
+    this.shell = {
+      cwd: attach.cwd,
+      environment: Environment.of(attach.environment).withDefaults(),
+      bash: FRESH_BASH,
+    };
     this.standard = new StandardNames(attach.builtins);
     this.recursionLimit = attach.recursionLimit ?? DEFAULT_RECURSION_LIMIT;
     this.strayMark = attach.strays.kind === 'end' ? attach.strays.mark : undefined;

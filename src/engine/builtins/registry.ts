@@ -15,6 +15,7 @@ import { failureBuiltins } from './failure.ts';
 import { fileBuiltins } from './files.ts';
 import { helpBuiltins } from './help.ts';
 import { hostBuiltins } from './host.ts';
+import { posixBuiltins } from './posix.ts';
 import { sessionBuiltins } from './session.ts';
 import { temporaryBuiltins } from './temporary.ts';
 import { workerBuiltins } from './workers.ts';
@@ -66,6 +67,7 @@ const everyBuiltin = lazy(() => {
     failureBuiltins,
     workerBuiltins,
     sessionBuiltins,
+    posixBuiltins,
     helpBuiltins,
   ];
   const builtins = [

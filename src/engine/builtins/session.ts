@@ -2,6 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import { lazyModule } from '../../os/lazy.ts';
+import { withoutVariable } from '../bash/state.ts';
 import { context } from '../context.ts';
 import { withoutLineEnd } from '../forms/capture.ts';
 import { checkVariableName, enterableDirectory, variableSetting } from '../forms/within.ts';
@@ -28,6 +29,7 @@ export function userName(): string {
 function changeVariable(name: string, value: string | undefined): null {
   const { shell } = context();
   shell.environment = shell.environment.with([[name, value]]);
+  shell.bash = withoutVariable(shell.bash, name);
   return null;
 }
 

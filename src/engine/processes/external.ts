@@ -31,6 +31,8 @@ const KEY_CAUSES = new Map<number, Cause>([
 export interface Invocation {
   /** As the program wrote it: a bare name or a path. */
   readonly name: string;
+  /** What a failure calls it, when it runs on behalf of a builtin. */
+  readonly label?: string;
   readonly args: readonly string[];
   /** Given to the child as 3, 4 and so on. The caller closes them. */
   readonly extraDescriptors?: readonly number[];
@@ -185,7 +187,7 @@ class Run {
   }
 
   private haltFor(change: ProcessChange): Failure | Stop {
-    const { name } = this.invocation;
+    const name = this.invocation.label ?? this.invocation.name;
     const { foreground, stdout } = this.context;
     if (change.kind === 'exited')
       return new Failure(

@@ -1,0 +1,134 @@
+// Sharing out a snapshot: the directory and exported variables go to ral, and the rest waits for the next bash.
+
+import { isUtf8 } from 'node:buffer';
+import type { ShellState } from '../context.ts';
+import type { EnvironmentEntry } from '../environment.ts';
+import { OWN_PREFIX } from './script.ts';
+import { type Snapshot, unquote, type Variable } from './snapshot.ts';
+import { type CarriedVariable, importedFunction, isSameEntry } from './state.ts';
+
+/** The kernel starts no program with a longer variable, or with much more than this in all. */
+const LONGEST_ENTRY = 128 * 1024 - 1;
+const LARGEST_ENVIRONMENT = 1024 * 1024;
+
+const words = (text: string) => new Set(text.split(/\s+/));
+
+/** They describe one bash process, and mean nothing to another. */
+const TRANSIENT = words(`_ BASH BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARGV BASH_ARGV0 BASH_CMDS
+  BASH_COMMAND BASH_EXECUTION_STRING BASH_LINENO BASH_MONOSECONDS BASH_REMATCH BASH_SOURCE BASH_SUBSHELL
+  BASH_TRAPSIG BASH_VERSINFO BASH_VERSION BASH_XTRACEFD COMP_WORDBREAKS DIRSTACK EPOCHREALTIME EPOCHSECONDS
+  FUNCNAME GROUPS HISTCMD LINENO OPTERR OPTIND PIPESTATUS PPID PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM`);
+/** Bash sets these for itself, so they are worth keeping only as exports. */
+const PRESET = words('BASH_LOADABLES_PATH EUID HOSTTYPE MACHTYPE OSTYPE POSIXLY_CORRECT UID');
+/** The environment cannot bring these back: bash resets them as it starts, or ral keeps them out. */
+const NOT_INHERITED = words('IFS OLDPWD PS1 PS2 PS4');
+/** Not worth the time that it takes to declare them again. */
+const DEFAULTS = new Set(["declare -- IFS=$' \\t\\n'", 'declare -- PS4="+ "', 'declare -x OLDPWD']);
+
+/** The options that carry. Those that end a shell, trace it or change a status belong to one source. */
+const CARRIED_OPTIONS = [
+  { list: 'SHELLOPTS', flags: '-o', off: words('allexport noclobber noglob physical'), on: ['braceexpand'] },
+  {
+    list: 'BASHOPTS',
+    flags: '',
+    off: words(
+      `cdable_vars dotglob extglob failglob globstar lastpipe nocaseglob nocasematch nullglob xpg_echo`,
+    ),
+    on: ['sourcepath'],
+  },
+];
+
+const isIdentifier = (name: string) => /^[A-Za-z_]\w*$/.test(name);
+const isIgnored = (name: string) =>
+  TRANSIENT.has(name) ||
+  name.startsWith(OWN_PREFIX) ||
+  name.startsWith('RAL_SESSION_') ||
+  !isIdentifier(name);
+
+/** Returns what could not be adopted, for the user to hear of. */
+export function adopt(shell: ShellState, snapshot: Snapshot): string[] {
+  const notes: string[] = [];
+  const { definitions, settings } = snapshot.rest ?? shell.bash;
+  const { changes, variables } = shareVariables(shell, snapshot.variables, notes);
+  for (const name of shell.environment.names()) {
+    const imported = importedFunction(name);
+    if (imported !== undefined && !definitions.exportedFunctions.has(imported)) changes.set(name, undefined);
+  }
+  if (changes.size > 0) shell.environment = shell.environment.withEntries(changes);
+  shell.bash = {
+    ...shell.bash,
+    variables,
+    definitions,
+    settings,
+    options: optionCommands(snapshot.variables),
+  };
+
+  const directory = decode(snapshot.directory);
+  if (typeof directory !== 'string')
+    notes.push(`the directory stays ${shell.cwd}: the new one's name is not UTF-8`);
+  else if (directory.startsWith('/')) shell.cwd = directory;
+  return notes;
+}
+
+function shareVariables({ environment, bash }: ShellState, declared: readonly Variable[], notes: string[]) {
+  const changes = new Map<string, EnvironmentEntry | undefined>();
+  const variables = new Map<string, CarriedVariable>();
+  const exported = new Set<string>();
+  const carry = ({ name, declaration }: Variable, entry: EnvironmentEntry | undefined) => {
+    if (!PRESET.has(name) && !DEFAULTS.has(declaration)) variables.set(name, { declaration, entry });
+  };
+  let room = LARGEST_ENVIRONMENT;
+  for (const entry of environment.entries()) room -= entry.length;
+
+  for (const variable of declared) {
+    const { name, attributes, quoted } = variable;
+    if (isIgnored(name)) continue;
+    const before = environment.entry(name);
+    const earlier = bash.variables.get(name);
+    const text =
+      quoted !== undefined && /^[^aAnx]*x[^aAn]*$/.test(attributes) && `${name}=${unquote(quoted)}`;
+    if (NOT_INHERITED.has(name)) {
+      carry(variable, before);
+    } else if (text === false || text.includes('\0')) {
+      carry(variable, undefined);
+    } else {
+      const entry = decode(text);
+      const growth = entry.length - (before?.length ?? 0);
+      if (text.length > LONGEST_ENTRY || growth > Math.max(room, 0)) {
+        if (earlier?.declaration !== variable.declaration)
+          notes.push(`${name} is too large for the environment, so only bash keeps it`);
+        carry(variable, undefined);
+        continue;
+      }
+      room -= growth;
+      exported.add(name);
+      const isChanged = !isSameEntry(entry, before);
+      if (isChanged) changes.set(name, entry);
+      // One that `within` is hiding comes back when that ends.
+      if (!isChanged && earlier && !isSameEntry(earlier.entry, before)) variables.set(name, earlier);
+      else if (attributes !== 'x') carry(variable, entry);
+    }
+  }
+  for (const name of environment.names())
+    if (!exported.has(name) && !isIgnored(name) && !NOT_INHERITED.has(name)) changes.set(name, undefined);
+  return { changes, variables };
+}
+
+/** Bytes as text, if they are UTF-8. */
+function decode(text: string): string | Buffer {
+  if (!/[\x80-\xff]/.test(text)) return text;
+  const bytes = Buffer.from(text, 'latin1');
+  return isUtf8(bytes) ? bytes.toString() : bytes;
+}
+
+function optionCommands(variables: readonly Variable[]): string {
+  let commands = '';
+  for (const { list, flags, off, on } of CARRIED_OPTIONS) {
+    const quoted = variables.find(({ name }) => name === list)?.quoted;
+    if (quoted === undefined) continue;
+    const enabled = unquote(quoted).split(':');
+    for (const name of enabled) if (off.has(name)) commands += `builtin shopt -s ${flags} ${name}\n`;
+    for (const name of on) if (!enabled.includes(name)) commands += `builtin shopt -u ${flags} ${name}\n`;
+  }
+  return commands;
+}

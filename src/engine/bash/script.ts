@@ -1,0 +1,167 @@
+// The bash code around a source. Bash reads its setup and the source from one file in memory, as data,
+// and appends a snapshot of its state to that file on the way out.
+//
+// The source may have set any option or trap and redefined any command. So builtins are called through
+// `builtin`, nothing relies on word splitting, and what could be traced runs with its output discarded.
+
+import type { Environment } from '../environment.ts';
+import { SNAPSHOT_END, SNAPSHOT_START } from './snapshot.ts';
+import { type BashState, isSameEntry } from './state.ts';
+
+/** Our own variables and functions start with this. */
+export const OWN_PREFIX = '__ral_';
+
+/** Where the file moves from 3: clear of the numbers that scripts pick, and of those that bash hands out. */
+const FD = 53;
+
+/** One line, because `eval` numbers its lines from the one that it is on. */
+const RUN_SOURCE = [
+  `exec ${FD}<&3 3<&-`,
+  `builtin mapfile -d '' -u ${FD} __ral_input`,
+  'builtin eval -- "$__ral_input"',
+  `builtin eval -- "\${__ral_input[1]}"`,
+].join('; ');
+
+const printSnapshot = (more: string) => `{
+  builtin unset -v __ral_input
+  builtin printf '\\0${SNAPSHOT_START}\\0'; builtin pwd
+  builtin printf '\\0'; builtin declare -p${more}
+  builtin printf '\\0${SNAPSHOT_END}\\0'
+} >&${FD}`;
+
+const PLAIN_SETUP = `builtin trap -- "((BASHPID != \\$\\$)) || ${printSnapshot('')} 2>/dev/null" EXIT\n`;
+
+/** The EXIT trap is ours. The source's action for it runs inside ours. */
+const ON_EXIT = {
+  alone: '{ __ral_status=$?; [[ -v __ral_dumped ]] || { __ral_arrive; __ral_leave; }; } &>/dev/null',
+  // The action may never come back, so there is a snapshot before it too.
+  before: '{ __ral_status=$?; __ral_arrive; __ral_save; __ral_return && ((1)); } &>/dev/null',
+  after: '{ __ral_leave; } &>/dev/null',
+};
+
+/**
+ * - `dump` prints the snapshot, and leaves the shell fit only to exit.
+ * - `save` does that from a subshell, whose failure under `set -e` makes bash drop the local variables of
+ *   any functions that are still running.
+ * - `arrive` and `leave` give an unset variable the status 1, as in a file. Under `bash -c` it is 127.
+ * - `end` follows a source that ran to its end. It serves even if the source got past `trap`.
+ */
+const SNAPSHOT_FUNCTIONS = `
+__ral_dump() {
+  builtin set +euvx; builtin trap '' ERR DEBUG RETURN XFSZ; __ral_dumped=
+  builtin unset -f trap __ral_dump __ral_save __ral_arrive __ral_leave __ral_return __ral_end
+  ${printSnapshot(`
+  builtin printf '\\0'; builtin declare -f
+  builtin printf '\\0'; builtin declare -F
+  builtin printf '\\0'; builtin alias -p
+  builtin printf '\\0'; builtin umask; builtin printf '%q\\n' "\${DIRSTACK[@]}"`)}
+}
+__ral_save() {
+  ((BASHPID != $$)) || (
+    builtin trap '' ERR; builtin trap '__ral_dump; builtin exit 0' EXIT; builtin set -e; builtin eval '((0))'
+  )
+}
+__ral_arrive() {
+  [[ $__ral_status != 127 || -v __ral_ended || $- == *e* || $BASH_COMMAND == *exit* ]] || __ral_status=1 __ral_fatal=
+}
+__ral_leave() { __ral_save; [[ ! -v __ral_fatal ]] || builtin exit 1; }
+__ral_return() { builtin return "$__ral_status"; }
+__ral_end() { __ral_ended=; [[ -v __ral_action ]] || __ral_dump; builtin return "$1"; }
+`;
+
+/**
+ * Stands in for the builtin, to keep the EXIT trap. Being a function, it must see to it that its own return
+ * neither fires a new RETURN trap nor brings back a trap that was removed.
+ */
+const TRAP_FUNCTION = `
+trap() {
+  { builtin local - __ral_new=- __ral_word; builtin set +uvx; } &>/dev/null
+  if [[ $# == 0 || $1 == -?* && $1 != -- ]]; then
+    __ral_new=$(builtin trap "$@") || builtin return
+    __ral_word=$(builtin trap -p EXIT)
+    [[ $__ral_word != *__ral_leave* ]] || __ral_new=\${__ral_new/"$__ral_word"/"$(
+      builtin trap -- "\${__ral_action--}" EXIT; builtin trap -p EXIT; builtin trap - EXIT)"}
+    [[ -z $__ral_new ]] || builtin printf '%s\\n' "\${__ral_new#$'\\n'}"
+    builtin return
+  fi
+  [[ $1 != -- ]] || builtin shift
+  if [[ $# -gt 1 && $1 != +([0-9]) ]]; then __ral_new=$1; builtin shift; fi
+  for __ral_word; do
+    case \${__ral_word^^}:$__ral_new in
+      ERR:- | DEBUG:- | RETURN:-) builtin trap '' "$__ral_word" ;;
+      RETURN:*) builtin trap "builtin trap -- \${__ral_new@Q} RETURN" RETURN ;;
+      0:* | EXIT:* | SIGEXIT:*)
+        if ((BASHPID != $$)); then builtin trap -- "$__ral_new" EXIT
+        elif [[ $__ral_new == - ]]; then builtin unset -v __ral_action; builtin trap '${ON_EXIT.alone}' EXIT
+        else __ral_action=$__ral_new; builtin trap '${ON_EXIT.before}\n'"$__ral_new"'\n\n${ON_EXIT.after}' EXIT
+        fi ;;
+      *) builtin trap -- "$__ral_new" "$__ral_word" || builtin return ;;
+    esac
+  done
+}
+`;
+
+/** No trap runs at an `exec`, so a source that seems to have one is watched command by command. */
+const EXEC_COMMAND = /(?:^|[;&|{)]|\b(?:then|else|do)|=\S{0,256})[ \t]{0,64}\bexec[ \t]+(?![\d<>&{ \t])/m;
+const WATCH_FOR_EXEC = `builtin trap '{ [[ $BASH_COMMAND != ?(*=* )exec\\ * ]] || __ral_save; } &>/dev/null' DEBUG\n`;
+
+export interface Script {
+  readonly args: readonly string[];
+  /** The file's contents. Bash must find it as descriptor 3. */
+  readonly input: Buffer;
+}
+
+export function plainScript(source: string, state: BashState, environment: Environment): Script {
+  const setup = declarations(state, environment) + state.settings + state.options + PLAIN_SETUP;
+  return script(RUN_SOURCE, setup + lastStatus(state), source);
+}
+
+export function fullScript(source: string, state: BashState, environment: Environment): Script {
+  const { functions, aliases } = state.definitions;
+  // In POSIX mode `trap` cannot be a function, and nor can a name with a dash in it.
+  const isStrict = environment.entry('POSIXLY_CORRECT') !== undefined;
+  const setup = [
+    isStrict ? '__ral_strict=$POSIXLY_CORRECT; builtin set +o posix\n' : '',
+    'builtin shopt -s extglob\n',
+    declarations(state, environment),
+    state.settings,
+    aliases,
+    // Apart, so that a function which bash cannot read back costs no more than the functions.
+    functions && `builtin eval -- "\${__ral_input[2]}"; builtin unset -v '__ral_input[2]'\n`,
+    SNAPSHOT_FUNCTIONS,
+    TRAP_FUNCTION,
+    EXEC_COMMAND.test(source) ? WATCH_FOR_EXEC : '',
+    // A group is read whole, before any alias can apply to it.
+    '{ builtin shopt -u extglob; builtin shopt -s expand_aliases\n',
+    isStrict ? 'builtin export POSIXLY_CORRECT="$__ral_strict"\n' : '',
+    state.options,
+    `builtin trap '${ON_EXIT.alone}' EXIT\n`,
+    lastStatus(state),
+    '}',
+  ];
+  return script(`${RUN_SOURCE}; { __ral_end "$?" && ((1)); } &>/dev/null`, setup.join(''), source, functions);
+}
+
+function script(command: string, setup: string, source: string, functions = ''): Script {
+  const parts = [
+    Buffer.from(`${setup}\0`, 'latin1'),
+    Buffer.from(`${source}\0`),
+    Buffer.from(functions, 'latin1'),
+  ];
+  // Without --norc, bash reads ~/.bashrc when its input is a socket or it seems to be under sshd.
+  return { args: ['--norc', '-c', command, 'bash'], input: Buffer.concat(parts) };
+}
+
+function declarations({ variables }: BashState, environment: Environment): string {
+  let commands = '';
+  for (const [name, { declaration, entry }] of variables)
+    if (isSameEntry(entry, environment.entry(name))) commands += `builtin ${declaration}\n`;
+  return commands;
+}
+
+/** Sets `$?` without a fork. */
+function lastStatus({ status }: BashState): string {
+  return status === 0
+    ? ''
+    : `__ral_last() { builtin unset -f __ral_last; builtin return ${status}; }; __ral_last\n`;
+}

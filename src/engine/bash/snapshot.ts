@@ -1,0 +1,119 @@
+// Reading the state that bash printed. The source could write there too, so nothing is taken on trust, and
+// a snapshot counts whole or not at all. Text is held a byte to a character.
+
+import type { Definitions } from './state.ts';
+
+export const SNAPSHOT_START = 'begin';
+export const SNAPSHOT_END = 'end';
+
+export interface Variable {
+  readonly name: string;
+  /** The letters of `declare`, or `-`. */
+  readonly attributes: string;
+  /** As bash quotes it. A variable can be declared without one. */
+  readonly quoted: string | undefined;
+  readonly declaration: string;
+}
+
+export interface Snapshot {
+  readonly directory: string;
+  readonly variables: readonly Variable[];
+  /** Absent after a plain source. */
+  readonly rest: { readonly definitions: Definitions; readonly settings: string } | undefined;
+}
+
+/** The last whole snapshot in `text`. */
+export function parseSnapshot(text: string): Snapshot | undefined {
+  const end = text.lastIndexOf(`\0${SNAPSHOT_END}\0`);
+  const start = text.lastIndexOf(`\0${SNAPSHOT_START}\0`, end);
+  if (end < 0 || start < 0) return undefined;
+  const [, , directory = '', declared = '', ...rest] = text.slice(start, end).split('\0', 9);
+  const variables = parseVariables(declared);
+  if (variables === undefined || (rest.length !== 0 && rest.length !== 4)) return undefined;
+  const [functions, listing = '', aliases = '', settings = ''] = rest;
+  return {
+    directory: directory.slice(0, -1),
+    variables,
+    rest:
+      functions === undefined
+        ? undefined
+        : { definitions: parseDefinitions(functions, listing, aliases), settings: parseSettings(settings) },
+  };
+}
+
+const DECLARATION = /declare -([-a-zA-Z]+) ([^=\n]+)/y;
+const QUOTE_OR_LINE_END = /["'\n]/g;
+
+function parseVariables(text: string): Variable[] | undefined {
+  const variables: Variable[] = [];
+  for (let start = 0; start < text.length; ) {
+    DECLARATION.lastIndex = start;
+    const [head, attributes = '', name = ''] = DECLARATION.exec(text) ?? [];
+    if (head === undefined) return undefined;
+    const nameEnd = start + head.length;
+    const end = commandEnd(text, nameEnd);
+    if (end < 0) return undefined;
+    const quoted = end === nameEnd ? undefined : text.slice(nameEnd + 1, end);
+    variables.push({ name, attributes, quoted, declaration: text.slice(start, end) });
+    start = end + 1;
+  }
+  return variables;
+}
+
+/** The next line end outside quotes, or -1. `declare` uses "…" and $'…', and a backslash escapes in both. */
+function commandEnd(text: string, from: number): number {
+  for (let at = from; ; at++) {
+    QUOTE_OR_LINE_END.lastIndex = at;
+    if (!QUOTE_OR_LINE_END.test(text)) return -1;
+    at = QUOTE_OR_LINE_END.lastIndex - 1;
+    const quote = text.charAt(at);
+    if (quote === '\n') return at;
+    do at = text.indexOf(quote, at + 1);
+    while (at >= 0 && isEscaped(text, at));
+    if (at < 0) return -1;
+  }
+}
+
+function isEscaped(text: string, at: number): boolean {
+  let first = at;
+  while (text[first - 1] === '\\') first--;
+  return (at - first) % 2 === 1;
+}
+
+const ESCAPES = new Map(
+  Object.entries({ a: '\x07', b: '\b', e: '\x1b', E: '\x1b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }),
+);
+
+/** The value of a variable that is not an array. */
+export function unquote(quoted: string): string {
+  if (quoted.startsWith('"')) return quoted.slice(1, -1).replace(/\\([\\"$`])/g, '$1');
+  return quoted
+    .slice(2, -1)
+    .replace(/\\(?:([0-3][0-7]{2})|(.))/g, (_, octal: string | undefined, letter: string) =>
+      octal ? String.fromCharCode(Number.parseInt(octal, 8)) : (ESCAPES.get(letter) ?? letter),
+    );
+}
+
+function parseDefinitions(printed: string, listing: string, aliases: string): Definitions {
+  const functionNames = new Set<string>();
+  const exportedFunctions = new Set<string>();
+  for (const [, attributes = '', name = ''] of listing.matchAll(/^declare -(\w+) (.+)$/gm)) {
+    functionNames.add(name);
+    if (attributes.includes('x')) exportedFunctions.add(name);
+  }
+  // A function's attributes follow it as a `declare` command.
+  const functions = functionNames.has('declare')
+    ? printed.replace(/^\}\n(?=declare -f)/gm, '$&builtin ')
+    : printed;
+  const aliasNames = new Set(
+    Array.from(aliases.matchAll(/^alias (?:-- )?([^=\n]+)/gm), ([, name = '']) => name),
+  );
+  return { functions, functionNames, exportedFunctions, aliases, aliasNames };
+}
+
+/** The umask, the working directory, then the directories under it on the stack. */
+function parseSettings(text: string): string {
+  const [umask = '', , ...stack] = text.trimEnd().split('\n');
+  const pushes = stack.reverse().map((directory) => `builtin pushd -n -- ${directory} >/dev/null\n`);
+  return (/^[0-7]{4}$/.test(umask) ? `builtin umask ${umask}\n` : '') + pushes.join('');
+}

@@ -1,0 +1,98 @@
+// `posix`: bash source as a command, in a new bash each time that takes up where the last left off.
+
+import { closeSync, existsSync, fstatSync, ftruncateSync, readSync } from 'node:fs';
+import { memoryFile } from '../../os/descriptors.ts';
+import { adopt } from '../bash/adopt.ts';
+import { isPlain } from '../bash/plain.ts';
+import { fullScript, plainScript } from '../bash/script.ts';
+import { parseSnapshot } from '../bash/snapshot.ts';
+import { context, type ShellState, withContext } from '../context.ts';
+import { recordingCommand } from '../forms/audit.ts';
+import { fail, LaunchFailure, orFail } from '../halt.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { expandPath } from '../paths.ts';
+import { runExternal } from '../processes/external.ts';
+import { findProgram } from '../processes/lookup.ts';
+import { statusOf } from '../turn/report.ts';
+import type { BuiltinDefinition } from './define.ts';
+
+const NAME = 'posix';
+const MAX_SNAPSHOT_MIB = 16;
+
+function* runBash(source: string): Steps<null> {
+  const { shell } = context();
+  if (source.includes('\0')) fail(`${NAME}: bash source cannot contain a NUL character`);
+  const program = findBash(shell);
+  const cwd = existsSync(shell.cwd) ? shell.cwd : wayOut(source, shell);
+  const script = isPlain(source, shell.bash.definitions, shell.environment) ? plainScript : fullScript;
+  const { args, input } = script(source, shell.bash, shell.environment);
+  const file = orFail(`${NAME}: cannot start`, () => memoryFile(input));
+  let status = 0;
+  try {
+    const invocation = { name: program, label: NAME, args, extraDescriptors: [file] };
+    yield* withContext({ shell: { ...shell, cwd } }, () => runSteps(runExternal(invocation)));
+    return null;
+  } catch (halt) {
+    status = statusOf(halt);
+    throw halt;
+  } finally {
+    shell.bash = { ...shell.bash, program, status };
+    try {
+      takeSnapshot(file, input.length);
+    } finally {
+      closeSync(file);
+    }
+  }
+}
+
+function takeSnapshot(file: number, start: number): void {
+  const { shell, stderr } = context();
+  const tell = (note: string) => stderr.accept(Buffer.from(`${NAME}: ${note}\n`));
+  const size = fstatSync(file).size - start;
+  if (size > MAX_SNAPSHOT_MIB * 2 ** 20) {
+    tell(`bash's state is over ${MAX_SNAPSHOT_MIB} MiB, so the earlier state and directory stay`);
+  } else if (size > 0) {
+    const bytes = Buffer.allocUnsafe(size);
+    const snapshot = parseSnapshot(bytes.toString('latin1', 0, readSync(file, bytes, 0, size, start)));
+    if (snapshot) for (const note of adopt(shell, snapshot)) tell(note);
+  }
+  // A background job may hold the file open for days.
+  ftruncateSync(file);
+}
+
+function findBash(shell: ShellState): string {
+  const { program } = shell.bash;
+  if (program !== undefined && existsSync(program)) return program;
+  try {
+    return findProgram('bash', shell);
+  } catch (halt) {
+    if (!(halt instanceof LaunchFailure)) throw halt;
+    throw new LaunchFailure(`${NAME}: ${halt.message}`, 'install bash 5 or later, on PATH', halt.status);
+  }
+}
+
+const LEADING_CD = /^\s*cd(?:[ \t]+(["']?)([/~][^\s"'$`\\;&|<>()*?[{]*)\1)?[ \t]*(?:$|[;\n]|&&)/;
+
+/**
+ * Bash cannot start in a directory that has gone, and to start it in any other would aim the source's relative
+ * paths at the wrong files. A source that begins by leaving can start where it is going.
+ */
+function wayOut(source: string, { cwd, environment }: ShellState): string {
+  const match = LEADING_CD.exec(source);
+  const target = match && expandPath(match[2] ?? '~', environment);
+  if (target?.startsWith('/') && existsSync(target)) return target;
+  throw new LaunchFailure(
+    `${NAME}: the working directory ${cwd} no longer exists`,
+    'begin the source with `cd` and the absolute path of one that does',
+  );
+}
+
+export const posixBuiltins: readonly BuiltinDefinition[] = [
+  {
+    usage: `${NAME} source`,
+    type: 'String -> Command',
+    help: 'Runs source in bash, and adopts its final directory and exported variables. Its other variables, functions and aliases carry to the next `posix`.',
+    steps: (source: string) =>
+      recordingCommand({ name: NAME, args: [source] }, 'external', () => runBash(source)),
+  },
+];
