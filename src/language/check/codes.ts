@@ -65,6 +65,8 @@ export const CODES = {
   hook: 'T0062',
   /** A form has no option of this name. */
   unknownOption: 'T0076',
+  /** A host file does not end in a record that is written out. */
+  optionsNotWritten: 'T0077',
   /** A nested table of options is not written out as a record. */
   tableNotWritten: 'T0079',
   /** One unknown computation is both bound and applied, so it has two defaults. */

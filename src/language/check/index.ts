@@ -7,6 +7,7 @@ import { checkStatement } from './bindings.ts';
 import { CODES } from './codes.ts';
 import { inferComp } from './computations.ts';
 import { judgeGate } from './gates.ts';
+import { checkHostFile } from './options.ts';
 import { inferHook, refuseUndecidedExports } from './roles.ts';
 import { type Scheme, Sealer } from './scheme.ts';
 import { type Shape, Shaper } from './shape.ts';
@@ -55,9 +56,10 @@ export function* check(program: Program, environment: Environment): Generator<vo
       environment.poll();
       // The last statement's value is the program's, and may be a function.
       if (statement !== last || statement.kind !== 'run') checkStatement(unit, statement);
-      else if (role.kind !== 'hook') inferComp(unit, statement.comp);
+      else if (role.kind !== 'hook' && role.kind !== 'host-file') inferComp(unit, statement.comp);
       yield;
     }
+    if (role.kind === 'host-file') checkHostFile(unit, role.file, last);
     const result = role.kind === 'hook' ? inferHook(unit, role, last, span) : undefined;
     unit.solver.leave(0);
     for (const gate of unit.gates) judgeGate(unit, gate);

@@ -1,7 +1,7 @@
-// The options of `within` and `grant`. Their names are syntax, checked against a table; their values are
-// ordinary uses, so they can decide a capture or the shape of decoded data.
+// The options of `within`, `grant` and host files. Their names are syntax, checked against a table; their
+// values are ordinary uses, so they can decide a capture or the shape of decoded data.
 
-import type { Expr, Labelled } from '../core.ts';
+import type { Expr, Labelled, Statement } from '../core.ts';
 import { CODES } from './codes.ts';
 import { didYouMean, labelsOf } from './explain/wording.ts';
 import { inferArm, resultSpan } from './forms.ts';
@@ -9,13 +9,14 @@ import { passGate } from './gates.ts';
 import type { Reason } from './reason.ts';
 import { valueType } from './signature.ts';
 import { COMMAND, resolve, STRING, type Type } from './types.ts';
-import type { Unit } from './unit.ts';
+import type { HostFile, Unit } from './unit.ts';
 import { checkValue, inferValue } from './values.ts';
 
 type Rule = (unit: Unit, option: Labelled<Expr>) => void;
 type Table = Readonly<Record<string, Rule>>;
 
-const ANCHORS = 'absolute cwd home tempdir scratch gitdir xdg-config xdg-data xdg-cache xdg-state xdg-bin';
+const ANCHORS =
+  'absolute cwd home tempdir scratch worktree gitdir repository xdg-config xdg-data xdg-cache xdg-state xdg-bin';
 const SELECTORS = 'path system rustup cargo go pyenv homebrew macports nix pkgsrc scoop';
 
 const tags = (names: string, payload = '') => names.replace(/\S+/g, `| \`$& ${payload}`).slice(2);
@@ -28,12 +29,24 @@ function typed(signature: () => string, wants: string): Rule {
 }
 
 const placeList = typed(() => `[<${places()}>]`, 'a list of places, such as [`cwd ., `absolute /srv]');
+const readOnlyList = typed(
+  () => `[<${places()} | \`git-controls>]`,
+  'a list of places, such as [`cwd vendor, `git-controls]',
+);
 const targetList = typed(
   () => `[<\`name String | ${places()} | \`dir <${places()} | ${tags(SELECTORS)}>>]`,
   'a list of programs, such as [`name git, `cwd tools/build, `dir `system]',
 );
 
-const TABLES: Readonly<Record<'within' | 'grant', Table>> = {
+const GRANT: Table = {
+  exec: nested({ allow: targetList, deny: targetList }),
+  fs: nested({ read: placeList, write: placeList, 'read-only': readOnlyList, deny: placeList }),
+  net: typed(() => '<`offline>', '`offline (leave it out to keep the network)'),
+  editor: typed(() => `[<${tags('read write tui')}>]`, 'a list of verbs, such as [`read, `write, `tui]'),
+  shell: typed(() => `[<${tags('chdir detach')}>]`, 'a list of verbs, such as [`chdir, `detach]'),
+};
+
+const TABLES: Readonly<Record<'within' | 'grant' | HostFile, Table>> = {
   within: {
     dir(unit, { value }) {
       const reason: Reason = { kind: 'option', name: 'dir', wants: 'a path' };
@@ -43,18 +56,33 @@ const TABLES: Readonly<Record<'within' | 'grant', Table>> = {
     handlers: checkHandlers,
     handler: (unit, { value }) => checkHandler(unit, value, undefined),
   },
-  grant: {
-    exec: nested({ allow: targetList, deny: targetList }),
-    fs: nested({ read: placeList, write: placeList, deny: placeList }),
-    net: typed(() => '<`offline>', '`offline (leave it out to keep the network)'),
-    editor: typed(() => `[<${tags('read write tui')}>]`, 'a list of verbs, such as [`read, `write, `tui]'),
-    shell: typed(() => `[<${tags('chdir detach')}>]`, 'a list of verbs, such as [`chdir, `detach]'),
-  },
+  grant: GRANT,
+  profile: GRANT,
 };
 
-export function checkOptions(unit: Unit, form: 'within' | 'grant', options: readonly Labelled<Expr>[]): void {
+/** Which options a host file gives must be a fact about its text. `()` and an empty file give none. */
+export function checkHostFile(unit: Unit, file: HostFile, last: Statement | undefined): void {
+  if (last === undefined) return;
+  const tail = last.kind === 'run' && last.comp.kind === 'return' ? last.comp.value : undefined;
+  if (tail?.kind === 'unit') return;
+  if (tail?.kind === 'record' && tail.base === undefined) return checkOptions(unit, file, tail.fields);
+  unit.problems.report({
+    code: CODES.optionsNotWritten,
+    message: `this ${file} must end in a record whose keys are written out`,
+    span: (tail ?? last).span,
+    hints: [
+      `compute only the values, as in \`return [${Object.keys(TABLES[file])[0]}: …]\`; \`return ()\` gives no options`,
+    ],
+  });
+}
+
+export function checkOptions(
+  unit: Unit,
+  form: keyof typeof TABLES,
+  options: readonly Labelled<Expr>[],
+): void {
   for (const option of options) {
-    if (form !== 'grant' || option.label !== 'gpu') checkOption(unit, form, TABLES[form], option);
+    if (TABLES[form] !== GRANT || option.label !== 'gpu') checkOption(unit, form, TABLES[form], option);
     else {
       const message = '`gpu` is refused, because this shell cannot keep a program from the GPU';
       unit.problems.report({

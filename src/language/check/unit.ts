@@ -19,10 +19,14 @@ export interface Environment {
   readonly role: Role;
 }
 
+export type HostFile = 'profile';
+
 export type Role =
   | { readonly kind: 'turn' }
   /** Its public bindings must have decided shapes. */
   | { readonly kind: 'module' }
+  /** It must end in its options, written out. */
+  | { readonly kind: 'host-file'; readonly file: HostFile }
   /** Its value must be a block that is usable at one of the signatures. */
   | { readonly kind: 'hook'; readonly description: string; readonly signatures: readonly Scheme[] };
 
