@@ -29,8 +29,11 @@ export interface Table {
 type Sample = readonly { readonly line: number; readonly width: number; readonly filled: number }[];
 
 export function tableIn(reader: string, bytes: Buffer): Table {
+  const start = bytes.toString('latin1', 0, 7);
+  if (start.startsWith('```'))
+    fail(`${reader}: line 1 is a Markdown code fence`, 'remove the fence around the table');
   // Spreadsheets know this first line too.
-  const declared = /^sep=([\t -!#-~])(?:\r\n?|\n)/i.exec(bytes.toString('latin1', 0, 7));
+  const declared = /^sep=([\t -!#-~])(?:\r\n?|\n)/i.exec(start);
   if (!declared) return { bytes, separator: chooseSeparator(reader, bytes), firstLine: 1 };
   const separator = bytes['sep='.length] as number;
   return { bytes: withoutMark(bytes.subarray(declared[0].length)), separator, firstLine: 2 };

@@ -12,8 +12,8 @@ import { shown } from './shown.ts';
 const CELL_NEEDS_QUOTES = /[,"\r\n]/;
 /** Bare, a lone cell could pass for a blank line, or for a row with another separator. */
 const LONE_CELL_NEEDS_QUOTES = /[,"\r\n;\t|]|^$/;
-/** A name could also pass for a byte-order mark or a `sep=` line. */
-const NAME_NEEDS_QUOTES = /[,"\r\n;\t|]|^(\s*$|\uFEFF|sep=)/i;
+/** A name could also pass for a byte-order mark, a `sep=` line or a code fence. */
+const NAME_NEEDS_QUOTES = /[,"\r\n;\t|]|^(\s*$|\uFEFF|sep=|```)/i;
 
 export function* writeCsv(draft: Draft, rows: readonly Value[]): Steps<void> {
   if (rows.length === 0) return;

@@ -32,6 +32,7 @@ const HABITS = [
   [/^(\/\/|\/\*|#)/, 'JSON has no comments'],
   [/^['‘“”]/, 'JSON strings go in plain double quotes'],
   [/^(NaN|Infinity|undefined|None|True|False)\b/, 'the only words in JSON are `true`, `false` and `null`'],
+  [/^```/, 'remove the Markdown code fence around the JSON'],
   [/^</, 'this looks like HTML or XML'],
   [/^\n/, 'if this is one document that spans lines, read it with `from-json`'],
 ] as const;

@@ -13,6 +13,7 @@ import {
   CLOSE_BRACKET,
   COLON,
   COMMA,
+  CR,
   LF,
   LOWER_F,
   LOWER_N,
@@ -32,6 +33,7 @@ export const MAX_NESTING = 127;
 const BYTES_BETWEEN_PAUSES = 32 * 1024;
 const MAX_KEYS_SORTED_AT_ONCE = 2048;
 const TRAILING_COMMA = 'JSON allows no comma after the last item';
+const LONE_CR = "CR alone does not end a line; convert it with `tr '\\r' '\\n'`";
 const TRUE = Stretch.of('true');
 const FALSE = Stretch.of('false');
 const NULL = Stretch.of('null');
@@ -69,7 +71,14 @@ export function* readJsonLines(reader: string, input: Input): Steps<List> {
         const start = scanner.at;
         values.push(yield* builder.read(scanner));
         const next = scanner.peek();
-        if (next !== LF && next !== END) throw unexpected(batch, scanner.at, 'the end of the line');
+        if (next !== LF && next !== END) {
+          throw unexpected(
+            batch,
+            scanner.at,
+            'the end of the line',
+            batch[scanner.at - 1] === CR ? LONE_CR : undefined,
+          );
+        }
         if (spend(1 + ((scanner.at - start) >> 6))) yield SUSPEND;
       }
     } catch (fault) {
