@@ -22,7 +22,8 @@ import type { Steps } from '../machine/steps.ts';
 import { expandPath, pathFor } from '../paths.ts';
 import { RecentCache } from '../recent-cache.ts';
 
-const POLLS_PER_CHECK = 1024;
+/** A poll follows a thousand tokens or nodes, so a small turn is never checked. */
+const POLLS_PER_CHECK = 16;
 /** Compiling a statement is about as much work as this many calls. */
 const STATEMENT_COST = 50;
 

@@ -1,10 +1,13 @@
 // From a checked program to the body of a JavaScript function.
 
 import { type Local, localsOf, type Program } from '../core.ts';
+import type { Poll } from '../diagnostic.ts';
 import { statementAt } from './computations.ts';
 import { DISCARD, FunctionBuilder, RETURN } from './function-builder.ts';
 import type { Scope, UnitState } from './scope.ts';
 import { UnitBuilder } from './unit-builder.ts';
+
+const VALUES_PER_POLL = 1024;
 
 export interface Generated {
   /** A function body with the parameters `UNIT_PARAMETERS`. */
@@ -17,11 +20,13 @@ export interface Generated {
 /** Yields after each top-level statement. */
 export function* generate(
   program: Program,
-  inputs: Pick<UnitState, 'checked' | 'poll' | 'module' | 'arity'>,
+  { poll, ...inputs }: Pick<UnitState, 'checked' | 'module' | 'arity'> & { readonly poll: Poll },
 ): Generator<void, Generated> {
   const { source, statements } = program;
   const builder = new UnitBuilder();
-  const unit: UnitState = { ...inputs, builder, source, variables: new Map(), knownBlocks: new Map() };
+  let values = 0;
+  const tick = () => ++values % VALUES_PER_POLL === 0 && poll();
+  const unit: UnitState = { ...inputs, tick, builder, source, variables: new Map(), knownBlocks: new Map() };
   const code = new FunctionBuilder(builder, 0);
   const scope: Scope = { unit, code, owner: 'entry', hasLaterSteps: false };
   const definitions: Local[] = [];

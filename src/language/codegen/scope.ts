@@ -2,7 +2,6 @@
 
 import type { Checked } from '../check/index.ts';
 import type { BlockExpr, Local, Use } from '../core.ts';
-import type { Poll } from '../diagnostic.ts';
 import type { Site } from '../site.ts';
 import type { Source, Span } from '../source.ts';
 import type { FunctionBuilder } from './function-builder.ts';
@@ -12,7 +11,8 @@ export interface UnitState {
   readonly builder: UnitBuilder;
   readonly source: Source;
   readonly checked: Checked;
-  readonly poll: Poll;
+  /** Counts one value, and polls now and then. */
+  readonly tick: () => void;
   readonly module: (use: Use) => unknown;
   readonly arity: (builtin: string) => number;
   readonly variables: Map<Local, string>;

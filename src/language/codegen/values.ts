@@ -16,7 +16,7 @@ const SAFE = Number.MAX_SAFE_INTEGER;
 
 export function value(scope: Scope, expr: Expr): string {
   const { builder, variables } = scope.unit;
-  scope.unit.poll();
+  scope.unit.tick();
   switch (expr.kind) {
     case 'unit':
       return 'null';

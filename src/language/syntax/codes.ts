@@ -24,7 +24,7 @@ export const CODES = {
   P0010: 'an arm is neither a block nor a name',
   P0011: 'a redirect has the wrong kind of operand',
   P0012: 'a bare word is an operand of arithmetic or ordering',
-  P0013: 'a form is nested or chained too deeply',
+  P0013: 'a form is too deep or too long',
   P0014: 'a keyword is out of place',
   P0015: 'the path of a `use` is computed',
   P0016: 'a block names a definition that it cannot see yet',

@@ -21,6 +21,8 @@ import { Lexer, type TokenKind } from './lexer.ts';
 const MAX_NESTING = 64;
 /** Operators, indexes and parameters are flat in the source but deep in a tree, where later phases recurse. */
 export const MAX_CHAIN = 1000;
+/** Nothing can interrupt the compiling of one statement but a deadline. This many tokens take about a second. */
+const MAX_STATEMENT_TOKENS = 1_000_000;
 const TOKENS_PER_POLL = 1024;
 const QUOTE_HINT = 'quote punctuation that is meant as text';
 
@@ -31,6 +33,7 @@ export class Cursor extends Lexer {
   chain = 0;
   private nesting = 0;
   private tokens = 0;
+  private tokensBeforeStatement = 0;
   private readonly poll: Poll;
 
   constructor(source: Source, offset: number, poll: Poll) {
@@ -39,8 +42,20 @@ export class Cursor extends Lexer {
   }
 
   override advance(): void {
-    if (this.tokens++ % TOKENS_PER_POLL === 0) this.poll();
+    if (this.tokens++ % TOKENS_PER_POLL === 0) this.checkProgress();
     super.advance();
+  }
+
+  beginTopLevelStatement(): void {
+    this.tokensBeforeStatement = this.tokens;
+  }
+
+  private checkProgress(): void {
+    this.poll();
+    if (this.tokens - this.tokensBeforeStatement <= MAX_STATEMENT_TOKENS) return;
+    this.fail('P0013', this.span(), `this statement is longer than ${MAX_STATEMENT_TOKENS} tokens`, [
+      'keep large data in a file, and read it with `from-json` or `from-lines`',
+    ]);
   }
 
   at(kind: TokenKind): boolean {

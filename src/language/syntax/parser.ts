@@ -53,6 +53,7 @@ function parseTopLevel(p: Cursor): SurfaceStatement | undefined {
       'the text may have been cut in the middle of a character',
     ]);
   }
+  p.beginTopLevelStatement();
   const statement = parseNextStatement(p);
   if (p.at('}'))
     p.fail('P0002', p.span(), 'this `}` closes nothing', ['remove it, or quote it if it is meant as text']);
