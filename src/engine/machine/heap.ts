@@ -25,7 +25,8 @@ function measure(): { used: number; limit: number } {
 export function checkHeap(wanted = 0): void {
   let { used, limit } = measure();
   if (used + wanted <= limit) return;
-  if (wanted < limit) {
+  // The memory of dead buffers is freed in the background, and is only sure to be gone after the next collection.
+  for (let collections = 0; collections < 2 && wanted < limit; collections++) {
     garbageCollector()();
     ({ used, limit } = measure());
     // With no room to spare, every slice from here on would collect.
