@@ -12,11 +12,14 @@ import { pathFor } from '../paths.ts';
 
 const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_APPEND, O_NONBLOCK, O_NOCTTY } = constants;
 
+const CONTROLLING_TERMINAL = 0x500;
 /** Nothing signals that a FIFO has gained a reader. */
 const FIFO_RETRY_MS = 2;
 
 function open(path: string, flags: number): number {
-  if (path === '/dev/tty' && context().foreground?.terminal === undefined)
+  // The device is known by its number, since it has many paths.
+  const isDenied = context().foreground?.terminal === undefined;
+  if (isDenied && statSync(path, { throwIfNoEntry: false })?.rdev === CONTROLLING_TERMINAL)
     fail('/dev/tty: this turn has no terminal');
   const fd = openSync(path, flags | O_NONBLOCK | O_NOCTTY);
   if (!fstatSync(fd).isFile()) makeBlocking(fd);

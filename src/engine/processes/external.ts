@@ -17,7 +17,7 @@ import { poll, waitOut } from '../machine/fiber.ts';
 import { machine } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
-import type { Child } from './launcher.ts';
+import { type Child, terminalIsInherited } from './launcher.ts';
 import { explainLaunchError, findProgram } from './lookup.ts';
 
 /** How long output may trail a process that has exited, when a descendant still holds its pipe. */
@@ -95,7 +95,8 @@ class Run {
         stderr === stdout ? out : descriptorFor(stderr),
         ...extraDescriptors,
       ];
-      const role = foreground ? 'foreground' : 'background';
+      const sharesGroup = foreground && (foreground.terminal !== undefined || !terminalIsInherited());
+      const role = sharesGroup ? 'foreground' : 'background';
       const request = {
         path,
         argv: [name, ...args],

@@ -40,10 +40,10 @@ export interface Launcher {
   launch(request: LaunchRequest, onChange: (change: ProcessChange) => void): Child;
 }
 
-/** A process group is enough to keep a child from the terminal only when we have none to inherit. */
-const isolation = lazy(
-  (): Placement => (processInfo(process.pid)?.hasTerminal ? 'own-session' : 'own-group'),
-);
+/** A child in our POSIX session could open a terminal, whether or not that was granted. */
+export const terminalIsInherited = lazy(() => processInfo(process.pid)?.hasTerminal ?? false);
+
+const isolation = (): Placement => (terminalIsInherited() ? 'own-session' : 'own-group');
 
 /** Launches with the engine's own authority. */
 export class DirectLauncher implements Launcher {
