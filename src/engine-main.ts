@@ -36,6 +36,8 @@ export async function main(): Promise<number> {
     const session = serve({ send: (frame) => link.send(frame), close }, descriptors);
     for (const signal of ['SIGTERM', 'SIGHUP'])
       process.on(signal, () => session.closed(`the engine received ${signal}`));
+    // It has no stderr, so the front-end is told, and the session's processes are still ended.
+    process.on('uncaughtException', (error) => session.malformed(`internal error: ${error.stack}`));
     link.listen(session, [bytes]).then(() => session.closed('the front-end closed the connection'), reject);
   });
 }

@@ -9,7 +9,7 @@ import { hostBuiltins } from './builtins/host.ts';
 import { Session } from './session.ts';
 
 /** A cancel may come before its dispatch: on purpose, or by overtaking a large one. */
-const MAX_EARLY_CANCELS = 1024;
+const MAX_EARLY_CANCELS = 65_536;
 
 export const serve: Engine = (link, descriptors) => {
   let session: Session | undefined;
@@ -43,7 +43,8 @@ export const serve: Engine = (link, descriptors) => {
     attached.dispatch(frame);
     const cause = earlyCancels.get(id);
     if (cause !== undefined) attached.cancel(id, cause);
-    earlyCancels.delete(id);
+    // Ids may skip, and a cancel for one that was skipped would hold its place for ever.
+    for (const early of earlyCancels.keys()) if (early <= id) earlyCancels.delete(early);
   }
 
   function control(attached: Session, frame: Control): void {
@@ -51,6 +52,7 @@ export const serve: Engine = (link, descriptors) => {
       case 'cancel':
         if (frame.id <= lastId) attached.cancel(frame.id, frame.cause, frame.fromKeyboard);
         else if (earlyCancels.size < MAX_EARLY_CANCELS) earlyCancels.set(frame.id, frame.cause);
+        else refuse(`more than ${MAX_EARLY_CANCELS} cancels came before their dispatches`);
         return;
       case 'cancel-worker':
         return attached.workers.live.get(frame.worker)?.scope.cancel('cancelled');

@@ -2,7 +2,7 @@
 
 import type { DataShape } from '../language/check/index.ts';
 import { MAX_MESSAGE_BYTES, MAX_VALUE_DEPTH } from '../protocol/limits.ts';
-import { type WireValue, wireInt } from '../protocol/values.ts';
+import { WireFloat, type WireValue, wireInt } from '../protocol/values.ts';
 import { fail } from './halt.ts';
 import { reserve } from './machine/heap.ts';
 import { toInt } from './values/arithmetic.ts';
@@ -40,7 +40,7 @@ export function toWire(root: Value, role: string): { wire: WireValue; bytes: num
       count(Buffer.byteLength(value));
       return typeof value === 'string' ? value : Buffer.from(value);
     }
-    if (value instanceof Float) return { float: value.value };
+    if (value instanceof Float) return new WireFloat(value.value);
     if (value instanceof List) return all(value.toArray(), depth);
     if (value instanceof Variant) return { tag: value.tag, payload: all([value.payload], depth)[0] ?? null };
     if (value instanceof Dict)

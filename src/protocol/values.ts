@@ -22,6 +22,11 @@ export interface WireEntries {
   map?: true | undefined;
 }
 
+/** How a Float is sent. Its class makes it a MessagePack float even when it is whole, and so keeps `-0.0`. */
+export class WireFloat {
+  constructor(readonly float: number) {}
+}
+
 export const Bytes = v.custom<Uint8Array>((input) => input instanceof Uint8Array, 'expected bytes');
 
 export const LargeInt = v.custom<bigint>(

@@ -10,6 +10,8 @@ import { Exit, Failure, LaunchFailure, Stop } from '../halt.ts';
 import type { Ending } from '../machine/fiber.ts';
 
 const INTERNAL_ERROR_STATUS = 101;
+/** A program chooses what a failure says, and the report must still fit in a message. */
+const MAX_MESSAGE_LENGTH = 2 ** 20;
 
 export function statusOf(halt: unknown): number {
   if (halt instanceof Failure || halt instanceof Exit) return halt.status;
@@ -50,8 +52,16 @@ export function describeEnding(ending: Ending, color: boolean): wire.Ending {
   }
   const failure = halt instanceof Failure ? halt : internalFailure(halt);
   const code = failure !== halt ? 'R0003' : halt instanceof LaunchFailure ? 'R0002' : 'R0001';
-  const diagnostics = [{ ...wireDiagnostic(diagnose(code, failure), color), ...claimedPlace(failure) }];
-  return { status, outcome: 'error', error: failure.record(), timedOut: false, diagnostics };
+  const message = abridged(failure.message);
+  const diagnostics = [
+    { ...wireDiagnostic({ ...diagnose(code, failure), message }, color), ...claimedPlace(failure) },
+  ];
+  return { status, outcome: 'error', error: { ...failure.record(), message }, timedOut: false, diagnostics };
+}
+
+function abridged(message: string): string {
+  if (message.length <= MAX_MESSAGE_LENGTH) return message;
+  return `${message.slice(0, MAX_MESSAGE_LENGTH).toWellFormed()}… (the rest is left out)`;
 }
 
 /** Where a raised record says that it happened. A program can write any number there. */

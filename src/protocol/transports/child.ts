@@ -3,6 +3,7 @@
 import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
+import { isSystemError } from '../../os/libc.ts';
 import { createSocketPair, sendDescriptors } from '../../os/sockets.ts';
 import type { Transport } from '../connection.ts';
 import type { FrontEndFrame } from '../frames.ts';
@@ -40,7 +41,12 @@ export function childTransport(program: readonly string[]): Transport {
       send(frame) {
         if (unsent.length === 0) return link.send(frame);
         const bytes = Buffer.concat(encodeFrames(frame));
-        sendDescriptors(ours, bytes[0] as number, unsent);
+        try {
+          sendDescriptors(ours, bytes[0] as number, unsent);
+        } catch (error) {
+          // The engine has gone already, and its exit says why.
+          if (!isSystemError(error, 'EPIPE')) throw error;
+        }
         unsent = [];
         socket.write(bytes.subarray(1));
       },

@@ -7,7 +7,11 @@ export function identityTransport(engine: Engine): Transport {
     const toFrontEnd = linkTo(() => frontEnd, 'the engine closed the connection');
     const served = engine(toFrontEnd, descriptors);
     const toEngine = linkTo(() => served, 'the front-end closed the connection');
-    return { ...toEngine, kill: toFrontEnd.close };
+    const kill = () => {
+      toFrontEnd.close();
+      toEngine.close();
+    };
+    return { ...toEngine, kill };
   };
 }
 

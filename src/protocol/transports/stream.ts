@@ -17,7 +17,10 @@ export class StreamLink<Frame extends { readonly type: string }> implements Link
   send(frame: Frame): void {
     if (this.closing) return;
     const frames = encodeFrames(frame);
-    if (frame.type === 'control' && this.stream.writableNeedDrain) {
+    const isControl = frame.type === 'control';
+    if (isControl && this.waiting.length > 0) this.flush();
+    // Nothing may overtake the attach, so it never waits.
+    if (frame.type === 'attach' || (isControl && this.stream.writableNeedDrain)) {
       for (const bytes of frames) this.stream.write(bytes);
       return;
     }

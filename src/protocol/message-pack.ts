@@ -1,0 +1,54 @@
+// Plain MessagePack that loses nothing. This is msgpackr, with what it would blur put right.
+
+import { addExtension, Packr } from 'msgpackr/pack';
+import { WireFloat } from './values.ts';
+
+const messagePack = new Packr({
+  useRecords: false,
+  structuredClone: false,
+  int64AsType: 'auto',
+  skipValues: [undefined],
+});
+
+/** A map of one entry, its key, and the marker of a 64-bit float. */
+const FLOAT_HEAD = Buffer.from('\x81\xa5float\xcb', 'latin1');
+
+// The bytes are written in place, so the extension's type never reaches the wire.
+addExtension({
+  Class: WireFloat,
+  type: 1,
+  pack({ float }: WireFloat, allocate: (size: number) => { target: Buffer; position: number }) {
+    const { target, position } = allocate(FLOAT_HEAD.length + 8);
+    target.set(FLOAT_HEAD, position);
+    target.writeDoubleBE(float, position + FLOAT_HEAD.length);
+  },
+} as unknown as Parameters<typeof addExtension>[0]);
+
+export function pack(message: object): Buffer {
+  return messagePack.pack(withWideCounts(message));
+}
+
+/** msgpackr writes a number past 32 bits as a float. Values see to that themselves; these are the counts. */
+function withWideCounts(fields: object): object {
+  let widened = fields;
+  for (const [key, field] of Object.entries(fields)) {
+    const isWide = Number.isSafeInteger(field) && field > 0xffffffff;
+    const sent = isWide ? BigInt(field) : key === 'report' ? withWideCounts(field) : field;
+    if (sent !== field) widened = { ...widened, [key]: sent };
+  }
+  return widened;
+}
+
+const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
+
+/** msgpackr reads a long string with a TextDecoder that drops a leading U+FEFF, and has no option to keep it. */
+export function unpack(bytes: Buffer): unknown {
+  if (!bytes.includes(BYTE_ORDER_MARK)) return messagePack.unpack(bytes);
+  const { decode } = TextDecoder.prototype;
+  TextDecoder.prototype.decode = (text) => (text as Buffer).toString();
+  try {
+    return messagePack.unpack(bytes);
+  } finally {
+    TextDecoder.prototype.decode = decode;
+  }
+}
