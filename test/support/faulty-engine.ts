@@ -1,0 +1,16 @@
+// Adds a builtin set whose builtins have faults. As a program, it is engine mode with that set.
+
+import { hostBuiltins } from '../../src/engine/builtins/host.ts';
+import { main } from '../../src/engine-main.ts';
+
+const faulty = (usage, run) => ({ usage, type: 'Unit', help: 'Goes wrong.', run });
+const fault = () => {
+  throw new TypeError('a planted fault');
+};
+
+hostBuiltins.set('faulty', [
+  faulty('fault-now', fault),
+  faulty('fault-later', () => setImmediate(fault) && null),
+]);
+
+if (process.argv.includes('--engine')) process.exit(await main());
