@@ -6,8 +6,8 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { compare, equal } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
-import { List, ListBuilder } from '../values/list.ts';
-import { sortedBy } from '../values/sort.ts';
+import { List, ListBuilder, tabulate } from '../values/list.ts';
+import { orderOf, sortedBy } from '../values/sort.ts';
 import { type Notation, spell, toText } from '../values/text.ts';
 import { Float, type Value } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
@@ -57,26 +57,24 @@ function* nub(xs: List): Steps<List> {
 }
 
 function* groupBy(key: Block, xs: List): Steps<Dict> {
-  const groups = new Map<string, ListBuilder>();
+  const groups = new Map<string, Value[]>();
   let index = 0;
   for (const name of (yield* map(key, xs)) as Iterable<string>) {
-    let group = groups.get(name);
-    if (group === undefined) {
+    const x = xs.at(index++);
+    const group = groups.get(name);
+    if (group) group.push(x);
+    else {
       checkRoom('group-by', groups.size);
-      group = new ListBuilder();
-      groups.set(name, group);
+      groups.set(name, [x]);
     }
-    group.push(xs.at(index++));
     if (spend(2)) yield SUSPEND;
   }
-  const unsorted = List.of([...groups.keys()]);
-  const names = (yield* sortedBy(unsorted, unsorted)).toArray() as readonly string[];
-  const lists: List[] = [];
-  for (const name of names) {
-    lists.push((groups.get(name) as ListBuilder).finish());
-    if (spend(2)) yield SUSPEND;
-  }
-  return Dict.fromSorted(names, lists);
+  const names = [...groups.keys()];
+  const members = [...groups.values()];
+  const order = yield* orderOf(List.of(names));
+  const keys = yield* tabulate(order.length, (i) => names[order[i] as number] as string);
+  const values = yield* tabulate(order.length, (i) => List.of(members[order[i] as number] as Value[]));
+  return Dict.fromSorted(keys.toArray() as readonly string[], values.toArray());
 }
 
 /** The earliest of the least items when `sign` is -1, or of the greatest when it is 1. */
@@ -90,7 +88,7 @@ function* extreme(sign: number, xs: List): Steps<Value> {
 }
 
 function* middle(keys: List, items: List): Steps<Value> {
-  return (yield* sortedBy(keys, items)).at((items.length - 1) >> 1);
+  return items.at((yield* orderOf(keys))[(items.length - 1) >> 1] as number);
 }
 
 export const comparingBuiltins: BuiltinDefinition[] = [

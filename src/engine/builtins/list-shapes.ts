@@ -5,7 +5,7 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { add } from '../values/arithmetic.ts';
 import { Dict } from '../values/dict.ts';
-import { List, ListBuilder } from '../values/list.ts';
+import { List, ListBuilder, tabulate } from '../values/list.ts';
 import type { Int, Value } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
 
@@ -17,15 +17,6 @@ export function nonEmpty(name: string, xs: List): List {
 
 function clamp(n: Int, xs: List): number {
   return Math.max(0, Math.min(Number(n), xs.length));
-}
-
-export function* tabulate(length: number, item: (index: number) => Value): Steps<List> {
-  const built = new ListBuilder(length);
-  for (let i = 0; i < length; i++) {
-    built.push(item(i));
-    if (spend(1)) yield SUSPEND;
-  }
-  return built.finish();
 }
 
 export function* flatten(lists: List): Steps<List> {

@@ -4,10 +4,9 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { compareText } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
-import { List } from '../values/list.ts';
+import { List, tabulate } from '../values/list.ts';
 import type { Value } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
-import { tabulate } from './list-shapes.ts';
 
 /** One edit of a map costs about as much as this many steps of a merge. */
 const EDIT_COST = 16;

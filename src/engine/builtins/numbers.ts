@@ -4,7 +4,7 @@ import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { add, fitsInt, toInt } from '../values/arithmetic.ts';
-import { trim } from '../values/characters.ts';
+import { trim, unitAt } from '../values/characters.ts';
 import type { List } from '../values/list.ts';
 import { excerpt } from '../values/quote.ts';
 import { floatText } from '../values/text.ts';
@@ -17,10 +17,11 @@ const INTEGER = /^[+-]?\d+$/;
 const SAFE_DIGITS = 15;
 
 function intOfText(text: string): Int {
-  if (text.length === 0 || text.length > SAFE_DIGITS) return intOfAnyText(text);
+  const { length } = text;
+  if (length === 0 || length > SAFE_DIGITS) return intOfAnyText(text);
   let value = 0;
-  for (let i = 0; i < text.length; i++) {
-    const digit = text.charCodeAt(i) - 0x30;
+  for (let i = 0; i < length; i++) {
+    const digit = unitAt(text, i) - 0x30;
     if (digit < 0 || digit > 9) return intOfAnyText(text);
     value = value * 10 + digit;
   }
@@ -85,7 +86,8 @@ function round({ value }: Float, places: Int): Float {
 function* sum(xs: List): Steps<Value> {
   let total: Value = 0;
   for (const x of xs) {
-    total = add(total, x);
+    const quick: number = typeof total === 'number' && typeof x === 'number' ? total + x : Number.NaN;
+    total = Number.isSafeInteger(quick) ? quick : add(total, x);
     if (spend(1)) yield SUSPEND;
   }
   return total;

@@ -133,7 +133,11 @@ export const regexBuiltins: BuiltinDefinition[] = [
     usage: 're-find-matches regex s',
     type: 'String -> String -> [String]',
     help: 'List the matches of a regex, left to right and without overlap.',
-    steps: (regex: string, text: string) => findMatches(compile(regex), text, Infinity),
+    run(regex: string, text: string): Step {
+      const pattern = compile(regex);
+      const quick = pattern.quickMatches(text);
+      return quick ? List.of(quick) : runSteps(findMatches(pattern, text, Infinity));
+    },
   },
   {
     usage: 're-split regex s',

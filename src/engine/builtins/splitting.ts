@@ -3,7 +3,7 @@
 import { fail } from '../halt.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
-import { isNarrow, isSpace, nextOffset, skipCharacters } from '../values/characters.ts';
+import { isNarrow, nextOffset, SPACES, skipCharacters } from '../values/characters.ts';
 import { List, ListBuilder } from '../values/list.ts';
 import { type Int, optional } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
@@ -16,23 +16,14 @@ interface Splitter {
   safeCut(text: string, from: number): number;
 }
 
+const WORD = new RegExp(`[^${SPACES}]+`, 'g');
+const SPACE = new RegExp(`[${SPACES}]`);
+
 const WORDS: Splitter = {
-  split(text) {
-    const found: string[] = [];
-    let start = 0;
-    for (let i = 0; i < text.length; i++) {
-      const unit = text.charCodeAt(i);
-      if ((unit > 0x20 && unit < 0x80) || !isSpace(unit)) continue;
-      if (i > start) found.push(text.slice(start, i));
-      start = i + 1;
-    }
-    if (start < text.length) found.push(text.slice(start));
-    return found;
-  },
+  split: (text) => text.match(WORD) ?? [],
   safeCut(text, from) {
-    let cut = from;
-    while (cut < text.length && !isSpace(text.charCodeAt(cut))) cut++;
-    return cut;
+    const gap = text.slice(from).search(SPACE);
+    return gap < 0 ? text.length : from + gap;
   },
 };
 

@@ -5,7 +5,7 @@
 
 import { reserve } from '../machine/heap.ts';
 import { spend } from '../machine/registers.ts';
-import { nextOffset } from '../values/characters.ts';
+import { nextOffset, unitAt } from '../values/characters.ts';
 import { PREFIX_REACH } from './native.ts';
 import { ASSERT, CONSUME, FORK, MARK, type Program, type State } from './program.ts';
 import type { Outcome, Search } from './search.ts';
@@ -14,6 +14,8 @@ const STEPS_PER_RUN = 4096;
 /** In place of a state: the attempt in progress has come to a dead end, or none is in progress. */
 const BACKTRACK = -1;
 const NO_ATTEMPT = -2;
+/** Trying this many positions costs about as much as one search for the prefix. */
+const NEARBY = 12;
 const SPARE_SIZE = 4096;
 
 /** Working memory left by an earlier search, since making it costs more than searching a line. */
@@ -27,6 +29,8 @@ export class LinearSearch implements Search {
   private position = 0;
   /** Where the attempt in progress, or else the next one, begins. */
   private origin = 0;
+  /** How far the origin moves on by single steps before the prefix is searched for again. */
+  private lastOrigin = 0;
   /** A row of `stride` bytes for each position from `base` on, with a bit for each fork taken there. */
   private taken: Uint8Array;
   private readonly stride: number;
@@ -86,25 +90,29 @@ export class LinearSearch implements Search {
   }
 
   private beginAttempt(): void {
-    const { slots } = this;
+    const { slots, program, origin } = this;
+    const reach = program.anchored ? 0 : program.prefix ? NEARBY : this.text.length;
+    this.lastOrigin = Math.min(origin + reach, this.text.length);
     for (let i = 2; i < slots.length; i++) slots[i] = -1;
-    this.state = this.program.entry;
-    this.position = this.origin;
+    this.state = program.entry;
+    this.position = origin;
     this.depth = 0;
   }
 
   /** Takes a bounded number of steps. True if they end in a match. */
   private run(): boolean {
     const { text, slots, stride } = this;
-    const { states, sets, assertions } = this.program;
+    const { length } = text;
+    const { states, sets, assertions, entry } = this.program;
     let { state, position } = this;
     let steps = 0;
     for (; steps < STEPS_PER_RUN; steps++) {
       if (state === BACKTRACK) {
         if (this.depth === 0) {
-          state = NO_ATTEMPT;
-          this.origin = nextOffset(text, this.origin);
-          break;
+          position = this.origin = nextOffset(text, this.origin);
+          state = position > this.lastOrigin ? NO_ATTEMPT : entry;
+          if (state === NO_ATTEMPT) break;
+          continue;
         }
         const { trail } = this;
         const top = this.depth - 3;
@@ -120,7 +128,8 @@ export class LinearSearch implements Search {
       }
       const { action, operand, next, other } = states[state] as State;
       if (action === CONSUME) {
-        const code = position < text.length ? (text.codePointAt(position) as number) : -1;
+        let code = position < length ? unitAt(text, position) : -1;
+        if (code >> 10 === 0xd800 >> 10) code = text.codePointAt(position) as number;
         state = code >= 0 && sets[operand]?.has(code) ? next : BACKTRACK;
         position += code > 0xffff ? 2 : 1;
       } else if (action === FORK) {

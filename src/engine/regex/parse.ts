@@ -1,7 +1,7 @@
 // Reads Rust's regex dialect. A bad pattern is a failure that says what is wrong and where.
 
 import { fail } from '../halt.ts';
-import { countCharacters, isSpace, nextOffset } from '../values/characters.ts';
+import { countCharacters, nextOffset } from '../values/characters.ts';
 import { excerpt } from '../values/quote.ts';
 import {
   ANY,
@@ -250,10 +250,7 @@ class Parser {
 
   /** Passes what the `x` flag ignores. False at the end of the pattern. */
   private skipLayout(): boolean {
-    while (this.flags.has('x')) {
-      if (isSpace(this.pattern.charCodeAt(this.at))) this.at++;
-      else if (!this.take(/#[^\n]*/y)) break;
-    }
+    if (this.flags.has('x')) this.take(/(?:\p{White_Space}|#[^\n]*)*/uy);
     return this.at < this.pattern.length;
   }
 

@@ -55,6 +55,12 @@ export class Pattern {
     return native.plain;
   }
 
+  /** Every match, if V8 is sure to be quick on `text`. */
+  quickMatches(text: string): string[] | undefined {
+    const { native } = this;
+    return native && this.quickOn(text) && (text.match(native.global) ?? []);
+  }
+
   search(text: string): Search {
     const { native } = this;
     return native && this.quickOn(text)

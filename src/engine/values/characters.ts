@@ -1,7 +1,13 @@
 // Text as Unicode scalar values, and the white space that separates words.
 
 const SURROGATE = /[\ud800-\udfff]/;
-const OTHER_SPACES = [0x1680, 0x2028, 0x2029, 0x202f, 0x205f, 0x3000];
+
+const { charCodeAt } = String.prototype;
+
+/** V8 has many layouts of string, and looking a method up on each costs ten times the call. */
+export function unitAt(text: string, offset: number): number {
+  return charCodeAt.call(text, offset);
+}
 
 /** Whether each UTF-16 unit is one character. V8 answers at once for Latin-1 text. */
 export function isNarrow(text: string): boolean {
@@ -10,13 +16,13 @@ export function isNarrow(text: string): boolean {
 
 /** The offset of the character after the one at `offset`. */
 export function nextOffset(text: string, offset: number): number {
-  return offset + ((text.charCodeAt(offset) & 0xfc00) === 0xd800 ? 2 : 1);
+  return offset + ((unitAt(text, offset) & 0xfc00) === 0xd800 ? 2 : 1);
 }
 
 export function countCharacters(text: string): number {
   if (isNarrow(text)) return text.length;
   let count = 0;
-  for (let offset = 0; offset < text.length; offset = nextOffset(text, offset)) count++;
+  for (let offset = 0, { length } = text; offset < length; offset = nextOffset(text, offset)) count++;
   return count;
 }
 
@@ -25,26 +31,22 @@ export function skipCharacters(text: string, from: number, count: number): numbe
   const ifNarrow = Math.min(from + count, text.length);
   if (count > 16 && isNarrow(text.slice(from, ifNarrow))) return ifNarrow;
   let offset = from;
-  for (let i = 0; i < count && offset < text.length; i++) offset = nextOffset(text, offset);
+  for (let i = 0, { length } = text; i < count && offset < length; i++) offset = nextOffset(text, offset);
   return offset;
 }
 
-/** Unicode's White_Space, which JavaScript's `\s` and `trim` are not. */
-export function isSpace(unit: number): boolean {
-  if (unit <= 0x20) return unit === 0x20 || (unit >= 9 && unit <= 13);
-  if (unit < 0x1680) return unit === 0x85 || unit === 0xa0;
-  return (unit >= 0x2000 && unit <= 0x200a) || OTHER_SPACES.includes(unit);
-}
+/** Unicode's White_Space, which JavaScript's `\s` and `trim` are not, as the members of a regex class. */
+export const SPACES = '\\t-\\r \\x85\\xa0\\u1680\\u2000-\\u200a\\u2028\\u2029\\u202f\\u205f\\u3000';
+const NOT_SPACE = new RegExp(`[^${SPACES}]`);
 
 export function leadingSpace(text: string): number {
-  let count = 0;
-  while (count < text.length && isSpace(text.charCodeAt(count))) count++;
-  return count;
+  const length = text.search(NOT_SPACE);
+  return length < 0 ? text.length : length;
 }
 
 export function trim(text: string): string {
   const start = leadingSpace(text);
   let end = text.length;
-  while (end > start && isSpace(text.charCodeAt(end - 1))) end--;
+  while (end > start && !NOT_SPACE.test(text.charAt(end - 1))) end--;
   return text.slice(start, end);
 }

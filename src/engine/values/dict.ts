@@ -1,11 +1,11 @@
 // The one carrier of records and maps: persistent, and sorted by code point. A small one is two
 // arrays, of which records of one shape share the first; a large one is a B-tree of small ones.
 
-import { compareText } from '../../language/text-order.ts';
+import { compareText, ordersNatively } from '../../language/text-order.ts';
 import type { Value } from './value.ts';
 
 /** A node that `set` takes past this size is halved. */
-const WIDTH = 32;
+const WIDTH = 16;
 /** Wide records, such as a table's rows, still share their keys. */
 const MAX_FLAT = 256;
 /** Up to this size, testing each key for identity beats ordering them. */
@@ -58,19 +58,19 @@ export class Dict {
 
   get(key: string): Value | undefined {
     const { labels } = this;
-    if (this.size > MAX_SCANNED || this.children !== undefined) return this.search(key);
+    if (this.size > MAX_SCANNED || this.children !== undefined) return this.search(key, ordersNatively(key));
     for (let i = 0; i < labels.length; i++) if (labels[i] === key) return this.items[i];
     return undefined;
   }
 
   set(key: string, value: Value): Dict {
-    const root = this.inserted(key, value);
+    const root = this.inserted(key, ordersNatively(key), value);
     return root.labels.length > WIDTH ? Dict.branch(root.halves()) : root;
   }
 
   delete(key: string): Dict {
     const { size, labels, items, children } = this;
-    const index = lastAtMost(labels, key);
+    const index = lastAtMost(labels, key, ordersNatively(key));
     if (index < 0) return this;
     if (!children) {
       if (labels[index] !== key) return this;
@@ -78,7 +78,7 @@ export class Dict {
     }
     // Nodes may run thin: the height stays within what the largest earlier version needed.
     const child = (children[index] as Dict).delete(key);
-    const kept = child.size > 0 ? children.with(index, child) : children.toSpliced(index, 1);
+    const kept = child.size > 0 ? replaced(children, index, child) : children.toSpliced(index, 1);
     return kept.length === 1 ? (kept[0] as Dict) : Dict.branch(kept);
   }
 
@@ -90,29 +90,29 @@ export class Dict {
     return this.children ? this.collect((leaf) => leaf.items) : this.items;
   }
 
-  private search(key: string): Value | undefined {
-    const index = lastAtMost(this.labels, key);
+  private search(key: string, native: boolean): Value | undefined {
+    const index = lastAtMost(this.labels, key, native);
     if (index < 0) return undefined;
-    if (this.children) return this.children[index]?.search(key);
+    if (this.children) return this.children[index]?.search(key, native);
     return this.labels[index] === key ? this.items[index] : undefined;
   }
 
   /** The result may be too wide, which its parent mends. */
-  private inserted(key: string, value: Value): Dict {
+  private inserted(key: string, native: boolean, value: Value): Dict {
     const { size, labels, items, children } = this;
-    const found = lastAtMost(labels, key);
+    const found = lastAtMost(labels, key, native);
     if (!children) {
       if (found >= 0 && labels[found] === key)
-        return new Dict(size, labels, items.with(found, value), undefined);
+        return new Dict(size, labels, replaced(items, found, value), undefined);
       const at = found + 1;
       return new Dict(size + 1, labels.toSpliced(at, 0, key), items.toSpliced(at, 0, value), undefined);
     }
     const index = Math.max(found, 0);
     const before = children[index] as Dict;
-    const after = before.inserted(key, value);
+    const after = before.inserted(key, native, value);
     if (after.labels.length > WIDTH) return Dict.branch(children.toSpliced(index, 1, ...after.halves()));
-    const least = found < 0 ? labels.with(0, key) : labels;
-    return new Dict(size + after.size - before.size, least, items, children.with(index, after));
+    const least = found < 0 ? replaced(labels, 0, key) : labels;
+    return new Dict(size + after.size - before.size, least, items, replaced(children, index, after));
   }
 
   private halves(): Dict[] {
@@ -137,15 +137,23 @@ export class Dict {
 }
 
 /** The index of the last of `sorted` that is not after `key`, or -1. */
-function lastAtMost(sorted: readonly string[], key: string): number {
+function lastAtMost(sorted: readonly string[], key: string, native: boolean): number {
   let low = 0;
   let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >> 1;
-    if (compareText(sorted[middle] as string, key) <= 0) low = middle + 1;
+    const label = sorted[middle] as string;
+    if (native ? label <= key : compareText(label, key) <= 0) low = middle + 1;
     else high = middle;
   }
   return low - 1;
+}
+
+/** Several times quicker than `Array.prototype.with`. */
+function replaced<T>(items: readonly T[], index: number, item: T): T[] {
+  const copy = items.slice();
+  copy[index] = item;
+  return copy;
 }
 
 function inGroups(count: number, group: (from: number, to: number) => Dict): Dict[] {

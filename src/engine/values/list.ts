@@ -6,6 +6,8 @@
 
 import { fail } from '../halt.ts';
 import { reserve } from '../machine/heap.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
 import { copyInto, cut, itemAt, join, Leaf, type Rope } from './rope.ts';
 import type { Value } from './value.ts';
 
@@ -191,6 +193,15 @@ export class ListBuilder {
   private newChunk(): Value[] {
     return this.expected === 0 ? [] : new Array(Math.min(this.expected - this.full.length, CHUNK));
   }
+}
+
+export function* tabulate(length: number, item: (index: number) => Value): Steps<List> {
+  const built = new ListBuilder(length);
+  for (let i = 0; i < length; i++) {
+    built.push(item(i));
+    if (spend(1)) yield SUSPEND;
+  }
+  return built.finish();
 }
 
 const isFlat: (body: readonly Value[] | Rope) => body is readonly Value[] = Array.isArray;
