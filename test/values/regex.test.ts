@@ -106,7 +106,7 @@ describe('agrees with Rust', () => {
       String.raw` (?P<month>\d\d) \ ? [ a b ]?`,
     String.raw`\p{Greek}+|\p{sc=Cyrillic}|\P{alphabetic}\p{gc:nd}|\p{uppercase letter}`,
     String.raw`\x41\x{1F600}|\u03b1|\U0001F600|[\t\x20-\x2f]`,
-    String.raw`(?i)straße|ΑΒΓ|k`,
+    '(?i)straße|ΑΒΓ|k',
     String.raw`(?i-u)k|\w\d`,
     String.raw`[[:^alpha:][:digit:]]{2}|[]a-]|[\w--\d]`,
     String.raw`\b{start}\w|\w\b{end}`,

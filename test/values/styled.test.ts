@@ -13,6 +13,6 @@ test.each([
 ])('styled on a terminal, with %o', async (env, expected) => {
   const settings = Object.entries(env).map((entry) => entry.join('='));
   const terminal = startTerminal('env', [...settings, process.execPath, RAL, '-c', SHOW]);
-  await terminal.ended();
-  expect(terminal.text()).toBe(expected);
+  await terminal.exited();
+  expect(terminal.screen()).toBe(expected);
 });

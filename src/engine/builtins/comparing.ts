@@ -1,5 +1,6 @@
 // Standard names that rest on equality or order: searching, grouping, sorting and extremes.
 
+import { lazyModule } from '../../os/lazy.ts';
 import { fail } from '../halt.ts';
 import type { Block } from '../machine/block.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
@@ -27,6 +28,15 @@ const FINGERPRINT: Notation = {
   },
 };
 
+const crypto = lazyModule<typeof import('node:crypto')>('node:crypto');
+
+/** V8 hashes long text by its length alone, so a digest stands in. No real text has a lone surrogate. */
+function hashable(key: Value): Value {
+  if (typeof key !== 'string' || key.length < 16_000) return key;
+  spend(key.length >> 6);
+  return `\ud800${crypto().createHash('sha256').update(key).digest('base64')}`;
+}
+
 function checkRoom(name: string, size: number): void {
   if (size === MAX_DISTINCT) fail(`${name}: there are more than ${MAX_DISTINCT} distinct values`);
 }
@@ -45,7 +55,9 @@ function* nub(xs: List): Steps<List> {
   const kept = new ListBuilder();
   for (const x of xs) {
     const seen = typeof x === 'object' ? fingerprints : atoms;
-    const key = typeof x !== 'object' ? x : x instanceof Float ? x.value : yield* spell(x, FINGERPRINT);
+    const key = hashable(
+      typeof x !== 'object' ? x : x instanceof Float ? x.value : yield* spell(x, FINGERPRINT),
+    );
     if (!seen.has(key)) {
       checkRoom('nub', seen.size);
       seen.add(key);
@@ -57,19 +69,20 @@ function* nub(xs: List): Steps<List> {
 }
 
 function* groupBy(key: Block, xs: List): Steps<Dict> {
-  const groups = new Map<string, Value[]>();
+  const groups = new Map<Value, Value[]>();
+  const names: string[] = [];
   let index = 0;
   for (const name of (yield* map(key, xs)) as Iterable<string>) {
     const x = xs.at(index++);
-    const group = groups.get(name);
+    const group = groups.get(hashable(name));
     if (group) group.push(x);
     else {
       checkRoom('group-by', groups.size);
-      groups.set(name, [x]);
+      groups.set(hashable(name), [x]);
+      names.push(name);
     }
     if (spend(2)) yield SUSPEND;
   }
-  const names = [...groups.keys()];
   const members = [...groups.values()];
   const order = yield* orderOf(List.of(names));
   const keys = yield* tabulate(order.length, (i) => names[order[i] as number] as string);

@@ -6,7 +6,7 @@ import type { Steps } from '../machine/steps.ts';
 import { add } from '../values/arithmetic.ts';
 import { Dict } from '../values/dict.ts';
 import { List, ListBuilder, tabulate } from '../values/list.ts';
-import type { Int, Value } from '../values/value.ts';
+import type { Int } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
 
 const NUMBERED = ['index', 'item'];

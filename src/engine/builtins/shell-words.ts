@@ -6,17 +6,18 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { type List, ListBuilder } from '../values/list.ts';
 import { quote } from '../values/quote.ts';
+import { convertText } from '../values/text.ts';
 import type { BuiltinDefinition } from './define.ts';
 import { charge } from './text.ts';
 
 /** `=` is not here, since it would make an assignment of a command's first word. */
 const POSIX_UNSAFE = /[^\w@+:,./-]/;
 
-function posixQuote(text: string): string {
+function* posixQuote(text: string): Steps<string> {
+  charge(text.length);
   if (text.includes('\0')) fail('posix-quote: a shell word cannot hold a NUL character');
   if (text !== '' && !POSIX_UNSAFE.test(text)) return text;
-  charge(text.length * 4);
-  return `'${text.replaceAll("'", "'\\''")}'`;
+  return `'${yield* convertText(text, (part) => part.replaceAll("'", "'\\''"))}'`;
 }
 
 function* posixSplit(text: string): Steps<List> {
@@ -55,7 +56,7 @@ export const shellWordBuiltins: BuiltinDefinition[] = [
     type: 'String -> String',
     help: 'Write text as one word of ral source that means that text. It is quoted only if it has to be.',
     run(text: string) {
-      charge(text.length * 2);
+      charge(text.length);
       return isBareWord(text) ? text : quote(text);
     },
   },
@@ -63,7 +64,7 @@ export const shellWordBuiltins: BuiltinDefinition[] = [
     usage: 'posix-quote s',
     type: 'String -> String',
     help: 'Write text as one word that a POSIX shell reads as that text. Text with a NUL in it fails.',
-    run: posixQuote,
+    steps: posixQuote,
   },
   {
     usage: 'posix-split s',

@@ -5,10 +5,9 @@ import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { isNarrow, nextOffset, SPACES, skipCharacters } from '../values/characters.ts';
 import { List, ListBuilder } from '../values/list.ts';
+import { PART } from '../values/text.ts';
 import { type Int, optional } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
-
-const PART = 1 << 14;
 
 interface Splitter {
   split(text: string): string[];

@@ -9,7 +9,7 @@ import { runSteps, type Steps } from '../machine/steps.ts';
 import { countCharacters, leadingSpace } from '../values/characters.ts';
 import type { List } from '../values/list.ts';
 import { excerpt } from '../values/quote.ts';
-import { isNested, spell, TextBuilder, toText } from '../values/text.ts';
+import { convertText, isNested, PART, spell, TextBuilder, toText } from '../values/text.ts';
 import type { Int, Value } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
 import { lines } from './splitting.ts';
@@ -162,6 +162,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     type: 'String -> String',
     help: "Convert text to upper case, by Unicode's rules and whatever the locale. The result can be longer: ß becomes SS.",
     run(text: string) {
+      if (text.length > PART) return runSteps(convertText(text, (part) => part.toUpperCase()));
       charge(text.length);
       return text.toUpperCase();
     },

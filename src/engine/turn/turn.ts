@@ -14,7 +14,7 @@ import { machine, type Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import type { Foreground } from '../processes/foreground.ts';
 import type { Session } from '../session.ts';
-import { renderValue } from '../values/render.ts';
+import { render } from '../values/render.ts';
 import type { Value } from '../values/value.ts';
 import { toWire } from '../wire-values.ts';
 import { startWorker } from '../workers/registry.ts';
@@ -76,14 +76,14 @@ export class Turn {
     this.warnings = program.warnings ?? [];
     poll();
     if (dispatch.mode === 'check') return null;
-    if (dispatch.mode === 'worker') return this.present(this.startAsWorker(program.run));
+    if (dispatch.mode === 'worker') return yield* this.present(this.startAsWorker(program.run));
     const command = isCommand(dispatch.program)
       ? () => session.hooks.around(source.text, program.run)
       : program.run;
     const body = dispatch.mode === 'script' ? () => runSteps(thenJoinWorkers(command)) : command;
     const value = yield* settlingAfter(this.streams.inherited, body);
     poll();
-    return this.present(value);
+    return yield* this.present(value);
   }
 
   private initialContext(): Context {
@@ -120,12 +120,12 @@ export class Turn {
     return worker.id;
   }
 
-  private present(value: Value): Value {
+  private *present(value: Value): Steps<Value> {
     const { result, display, audit } = this.dispatch;
     if (audit) toWire(value, 'the result');
     if (result === 'none') return value;
     this.result = toWire(
-      result === 'data' ? value : renderValue(value, display?.columns ?? DEFAULT_COLUMNS),
+      result === 'data' ? value : yield* render(value, display?.columns ?? DEFAULT_COLUMNS),
       'the result',
     ).wire;
     return value;

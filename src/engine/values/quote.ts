@@ -1,9 +1,11 @@
 // Text as a ral string literal that reads back as that text.
 
 import { skipCharacters } from './characters.ts';
+import { convertText, withoutPause } from './text.ts';
 
 /** What a terminal would obey rather than show, or would use to reorder the text around it. */
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
+const UNPRINTABLE_IN_LINE = new RegExp(`(?!\\n)${UNPRINTABLE.source}`, 'u');
 const SHORT_ESCAPES: Readonly<Record<string, string>> = {
   '\n': '\\n',
   '\r': '\\r',
@@ -22,7 +24,7 @@ export function quote(text: string): string {
 
 /** On one line, and safe to show on a terminal. */
 export function quoteVisibly(text: string): string {
-  return isPrintable(text) ? quote(text) : quoteWithEscapes(text);
+  return text.search(UNPRINTABLE) < 0 ? quote(text) : quoteWithEscapes(text);
 }
 
 /** The start of `text`, for a message. */
@@ -31,8 +33,9 @@ export function excerpt(text: string): string {
   return quoteVisibly(text.slice(0, end)) + (end < text.length ? '…' : '');
 }
 
-export function isPrintable(text: string): boolean {
-  return text.search(UNPRINTABLE) < 0;
+/** As `quoteVisibly`, except that line feeds may stand for themselves. */
+export function quoteOverLines(text: string): string {
+  return UNPRINTABLE_IN_LINE.test(text) ? quoteWithEscapes(text) : quote(text);
 }
 
 export function escapeUnprintable(text: string): string {
@@ -40,7 +43,8 @@ export function escapeUnprintable(text: string): string {
 }
 
 function quoteWithEscapes(text: string): string {
-  return `"${escapeUnprintable(text.replace(/^~|[\\"$!]/g, '\\$&'))}"`;
+  const escaped = convertText(text, (part) => escapeUnprintable(part.replace(/[\\"$!]/g, '\\$&')));
+  return `"${text.startsWith('~') ? '\\' : ''}${withoutPause(escaped)}"`;
 }
 
 /** One more than the longest run of `#` that touches a quote. */

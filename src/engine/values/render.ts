@@ -7,8 +7,8 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
-import { escapeUnprintable, isPrintable, quote, quoteVisibly } from './quote.ts';
-import { isNested, TextBuilder, toText, withoutPause } from './text.ts';
+import { escapeUnprintable, quoteOverLines, quoteVisibly } from './quote.ts';
+import { isNested, TextBuilder, toText } from './text.ts';
 import { type Value, Variant } from './value.ts';
 
 /** What nests deeper than this, and does not fit on its line, is shown as an ellipsis. */
@@ -17,13 +17,8 @@ const MAX_DEPTH = 24;
 const MAX_WIDTH = 1000;
 const INDENT = '  ';
 
-export function renderValue(value: Value, width: number): string {
-  return withoutPause(render(value, width));
-}
-
-/** `renderValue`, for a fiber that should give way to others meanwhile. */
 export function* render(value: Value, width: number): Steps<string> {
-  if (typeof value === 'string' && isPrintable(value.replaceAll('\n', ''))) return quote(value);
+  if (typeof value === 'string') return quoteOverLines(value);
   const layout = new Layout(Math.min(width, MAX_WIDTH));
   if (!(value instanceof List && (yield* layout.table(value, '')))) yield* layout.value(value, '', 0, 0);
   return layout.text.finish();

@@ -4,11 +4,14 @@ import { Block } from '../machine/block.ts';
 import { reserveText } from '../machine/heap.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
+import { nextOffset } from './characters.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
 import { Float, Handle, type Value, Variant } from './value.ts';
 
 const RESERVE_STEP = 1 << 20;
+/** How much long text is handled between pauses. */
+export const PART = 1 << 14;
 
 export function toText(value: Value): string {
   if (typeof value === 'string') return value;
@@ -97,6 +100,19 @@ export function withoutPause<Result>(steps: Steps<Result>): Result {
     const next = steps.next(null);
     if (next.done) return next.value;
   }
+}
+
+/** Converts text a part at a time, for a conversion that treats each character by itself. */
+export function* convertText(text: string, convert: (part: string) => string): Steps<string> {
+  const converted = new TextBuilder();
+  for (let start = 0; start < text.length; ) {
+    const end = nextOffset(text, start + PART);
+    const part = text.slice(start, end);
+    converted.push(convert(part));
+    start = end;
+    if (spend(part.length >> 4)) yield SUSPEND;
+  }
+  return converted.finish();
 }
 
 /** Joins any number of pieces within the limits on text and memory. */
