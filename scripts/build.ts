@@ -16,6 +16,16 @@ const WARM_UP = `
   if $[!{length $words} > 1] { echo $first > /dev/null } else { fail unreachable }
 `;
 
+/**
+ * A script for both sh and Node. sh takes `-c` itself, the call that ssh, scp and make use: that spares them
+ * Node's start, and what Node does to their descriptors, ignored signals and limits.
+ */
+const RAL_SH = `#!/bin/sh
+':' //; [ "$1" = -c ] && exec /bin/sh "$@"; exec node -- "$0" "$@"
+process.argv[1] = __filename;
+require('./ral.cjs');
+`;
+
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
@@ -45,6 +55,7 @@ await Promise.all([
   build({ ...common, entryPoints: ['src/index.ts'], outdir: 'dist', format: 'esm', splitting: true }),
 ]);
 chmodSync('dist/ral.cjs', 0o755);
+writeFileSync('dist/ral-sh.cjs', RAL_SH, { mode: 0o755 });
 
 // A regular expression's source is the one place where the bundler leaves other characters as they are.
 const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;

@@ -1,5 +1,6 @@
 // The `ral` program: picks the role, and loads only that role.
 
+import { basename } from 'node:path';
 import { complain, parseCommandLine, UsageError } from './frontend/command-line.ts';
 import { unsupportedPlatform } from './os/platform.ts';
 
@@ -7,9 +8,15 @@ async function main(args: readonly string[]): Promise<number> {
   const isSetuid = process.getuid?.() !== process.geteuid?.();
   const refusal = unsupportedPlatform() ?? (isSetuid ? 'ral does not run setuid' : undefined);
   if (refusal !== undefined) return complain(refusal, 1);
+  const name = basename(process.argv[1] ?? '');
+  const isLogin = name.startsWith('-') || process.argv0.startsWith('-');
+  if (/^-?ral-sh(\.cjs)?$/.test(name)) {
+    const { isForRal, becomePosixShell } = await import('./frontend/ral-sh.ts');
+    if (!isForRal(args)) return becomePosixShell(args, isLogin);
+  }
   if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
 
-  const request = parseCommandLine(args);
+  const request = parseCommandLine(isLogin ? ['--login', ...args] : args);
   if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);
   const { runBatch } = await import('./frontend/batch/batch.ts');
   const { loadTransport } = await import('./transports.ts');

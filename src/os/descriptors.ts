@@ -6,6 +6,7 @@ import { lazy } from './lazy.ts';
 import { checked, isSystemError, libc } from './libc.ts';
 
 const O_CLOEXEC = 0o2000000;
+const F_SETFD = 2;
 const F_GETFL = 3;
 const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
@@ -47,6 +48,10 @@ export function enlargePipe(fd: number): void {
 
 export function makeBlocking(fd: number): void {
   checked(fcntl(fd, F_SETFL, checked(fcntl(fd, F_GETFL, 0)) & ~constants.O_NONBLOCK));
+}
+
+export function keepAcrossExec(fd: number): void {
+  checked(fcntl(fd, F_SETFD, 0));
 }
 
 /** An unnamed file in memory that holds `bytes`, positioned at its start. */

@@ -1,5 +1,7 @@
 // Starting a program. posix_spawn costs the same whatever the size of our heap; fork does not.
 
+import { constants } from 'node:os';
+import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
 import { koffi, libc, systemError } from './libc.ts';
 
@@ -43,6 +45,8 @@ const findSymbol = libc<[null, string]>('uintptr_t dlsym(void *library, const ch
 const posixSpawn = libc<[Int32Array, string, Buffer, Buffer, (string | null)[], BigUint64Array]>(
   'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, void *envp)',
 );
+const setDisposition = libc<[number, null]>('intptr_t signal(int signal, void *handler)');
+const execv = libc<[string, BigUint64Array]>('int execv(const char *path, void *argv)');
 
 /** Before glibc 2.34 only close-on-exec keeps our descriptors from the child. */
 const canCloseFrom = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addclosefrom_np') !== 0);
@@ -108,4 +112,13 @@ export function spawnProcess(request: SpawnRequest): number {
   actionsDestroy(actions);
   if (errno !== 0) throw systemError(errno);
   return spawnedPid[0] as number;
+}
+
+/** Turns this process into another program, without what Node did to it at start-up. Returns only an error. */
+export function replaceProcess(path: string, argv: readonly (string | Buffer)[]): NodeJS.ErrnoException {
+  for (const fd of [0, 1, 2]) keepAcrossExec(fd);
+  for (const signal of [constants.signals.SIGPIPE, constants.signals.SIGXFSZ]) setDisposition(signal, null);
+  const table = new StringTable(argv);
+  execv(path, table.pointers);
+  return systemError(koffi().errno());
 }

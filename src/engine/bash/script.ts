@@ -1,5 +1,5 @@
-// The bash code around a source. Bash reads its setup and the source from one file in memory, as data,
-// and appends a snapshot of its state to that file on the way out.
+// The bash code around a source. Bash reads its setup, the source and the carried state from one file in
+// memory, as data, and appends a snapshot of its state to that file on the way out.
 //
 // The source may have set any option or trap and redefined any command. So builtins are called through
 // `builtin`, nothing relies on word splitting, and what could be traced runs with its output discarded.
@@ -21,6 +21,9 @@ const RUN_SOURCE = [
   'builtin eval -- "$__ral_input"',
   `builtin eval -- "\${__ral_input[1]}"`,
 ].join('; ');
+
+/** An `eval` of its own, so that the setup goes on even if bash cannot read back what it printed. */
+const RESTORE = `builtin eval -- "\${__ral_input[2]-}"; builtin unset -v '__ral_input[2]'\n`;
 
 const printSnapshot = (more: string) => `{
   builtin unset -v __ral_input
@@ -102,7 +105,7 @@ trap() {
 `;
 
 /** No trap runs at an `exec`, so a source that seems to have one is watched command by command. */
-const EXEC_COMMAND = /(?:^|[;&|{)]|\b(?:then|else|do)|=\S{0,256})[ \t]{0,64}\bexec[ \t]+(?![\d<>&{ \t])/m;
+const EXEC_COMMAND = /\bexec[ \t]+[^\d<>&{\s]/;
 const WATCH_FOR_EXEC = `builtin trap '{ [[ $BASH_COMMAND != ?(*=* )exec\\ * ]] || __ral_save; } &>/dev/null' DEBUG\n`;
 
 export interface Script {
@@ -112,8 +115,8 @@ export interface Script {
 }
 
 export function plainScript(source: string, state: BashState, environment: Environment): Script {
-  const setup = declarations(state, environment) + state.settings + state.options + PLAIN_SETUP;
-  return script(RUN_SOURCE, setup + lastStatus(state), source);
+  const setup = RESTORE + state.options + PLAIN_SETUP + lastStatus(state);
+  return script(RUN_SOURCE, setup, source, declarations(state, environment) + state.settings);
 }
 
 export function fullScript(source: string, state: BashState, environment: Environment): Script {
@@ -123,11 +126,7 @@ export function fullScript(source: string, state: BashState, environment: Enviro
   const setup = [
     isStrict ? '__ral_strict=$POSIXLY_CORRECT; builtin set +o posix\n' : '',
     'builtin shopt -s extglob\n',
-    declarations(state, environment),
-    state.settings,
-    aliases,
-    // Apart, so that a function which bash cannot read back costs no more than the functions.
-    functions && `builtin eval -- "\${__ral_input[2]}"; builtin unset -v '__ral_input[2]'\n`,
+    RESTORE,
     SNAPSHOT_FUNCTIONS,
     TRAP_FUNCTION,
     EXEC_COMMAND.test(source) ? WATCH_FOR_EXEC : '',
@@ -139,15 +138,13 @@ export function fullScript(source: string, state: BashState, environment: Enviro
     lastStatus(state),
     '}',
   ];
-  return script(`${RUN_SOURCE}; { __ral_end "$?" && ((1)); } &>/dev/null`, setup.join(''), source, functions);
+  // Functions come last, since one may be named `declare` or `alias`.
+  const carried = declarations(state, environment) + state.settings + aliases + functions;
+  return script(`${RUN_SOURCE}; { __ral_end "$?" && ((1)); } &>/dev/null`, setup.join(''), source, carried);
 }
 
-function script(command: string, setup: string, source: string, functions = ''): Script {
-  const parts = [
-    Buffer.from(`${setup}\0`, 'latin1'),
-    Buffer.from(`${source}\0`),
-    Buffer.from(functions, 'latin1'),
-  ];
+function script(command: string, setup: string, source: string, carried: string): Script {
+  const parts = [Buffer.from(`${setup}\0${source}\0`), Buffer.from(carried, 'latin1')];
   // Without --norc, bash reads ~/.bashrc when its input is a socket or it seems to be under sshd.
   return { args: ['--norc', '-c', command, 'bash'], input: Buffer.concat(parts) };
 }
@@ -155,7 +152,7 @@ function script(command: string, setup: string, source: string, functions = ''):
 function declarations({ variables }: BashState, environment: Environment): string {
   let commands = '';
   for (const [name, { declaration, entry }] of variables)
-    if (isSameEntry(entry, environment.entry(name))) commands += `builtin ${declaration}\n`;
+    if (isSameEntry(entry, environment.entry(name))) commands += `${declaration}\n`;
   return commands;
 }
 

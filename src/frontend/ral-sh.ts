@@ -1,0 +1,25 @@
+// `ral` under the name `ral-sh`, fit to be a login shell: a person gets ral, and a program that runs
+// `$SHELL -c …` gets /bin/sh.
+
+import { isTerminal } from '../os/descriptors.ts';
+import { describeSystemError } from '../os/libc.ts';
+import { replaceProcess } from '../os/spawn.ts';
+import { rawArguments } from '../os/startup.ts';
+import { complain } from './command-line.ts';
+
+const POSIX_SHELL = '/bin/sh';
+const CANNOT_REPLACE = 127;
+
+const isCluster = (arg: string) => /^-[^-]/.test(arg);
+
+export function isForRal(args: readonly string[]): boolean {
+  if (args.length === 0) return isTerminal(0) && isTerminal(1);
+  const onlyAsksForSession = args.every((arg) => arg === '--login' || (isCluster(arg) && !arg.includes('c')));
+  return onlyAsksForSession && args.some((arg) => /[li]/.test(arg));
+}
+
+/** Returns only if that fails, with the status to exit with. */
+export function becomePosixShell(args: readonly string[], isLogin: boolean): number {
+  const error = replaceProcess(POSIX_SHELL, [isLogin ? '-sh' : POSIX_SHELL, ...rawArguments(args.length)]);
+  return complain(`cannot run ${POSIX_SHELL}: ${describeSystemError(error)}`, CANNOT_REPLACE);
+}
