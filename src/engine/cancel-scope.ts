@@ -1,6 +1,7 @@
 // Cancellation is a tree of scopes. A cause flows down, and only ever grows stronger.
 
 import type { Cause } from '../protocol/frames.ts';
+import type { Pause } from './pause.ts';
 
 /** Weakest first, each with its status and message. */
 export const causes = {
@@ -23,6 +24,9 @@ export class CancelScope {
   private listeners: Set<Listener> | undefined;
   private detach: (() => void) | undefined;
 
+  /** Everything in one turn or job shares its pause. A loose worker has none. */
+  constructor(readonly pause?: Pause) {}
+
   cancel(cause: Cause, struckAt = performance.now()): void {
     if (this.cause === undefined) this.struckAt = struckAt;
     else if (causes[cause].rank <= causes[this.cause].rank) return;
@@ -38,15 +42,15 @@ export class CancelScope {
     return () => this.listeners?.delete(listener);
   }
 
-  child(): CancelScope {
-    const child = new CancelScope();
+  child(pause = this.pause): CancelScope {
+    const child = new CancelScope(pause);
     child.detach = this.listen((cause, struckAt) => child.cancel(cause, struckAt));
     return child;
   }
 
   /** A child that a stop reaches only when the cleanup grace is spent. An abort passes at once. */
   shield(): CancelScope {
-    const child = new CancelScope();
+    const child = new CancelScope(this.pause);
     let timer: NodeJS.Timeout | undefined;
     const stopListening = this.listen((cause, struckAt) => {
       clearTimeout(timer);

@@ -43,6 +43,16 @@ export class Stop {
   constructor(readonly cause: Cause) {}
 }
 
+/** The foreground job has been parked under this number, and the turn that waited for it ends. */
+export class Suspended extends Stop {
+  constructor(
+    readonly job: number,
+    readonly status: number,
+  ) {
+    super('cancelled');
+  }
+}
+
 export function fail(message: string, hint?: string): never {
   throw new Failure(message, hint);
 }

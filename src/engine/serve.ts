@@ -54,6 +54,11 @@ export const serve: Engine = (link, descriptors) => {
         else if (earlyCancels.size < MAX_EARLY_CANCELS) earlyCancels.set(frame.id, frame.cause);
         else refuse(`more than ${MAX_EARLY_CANCELS} cancels came before their dispatches`);
         return;
+      case 'suspend':
+      case 'resume':
+        return attached.runningTurn(frame.id)?.[frame.kind]();
+      case 'resize':
+        return attached.lease?.resized();
       case 'cancel-worker':
         return attached.workers.live.get(frame.worker)?.scope.cancel('cancelled');
       case 'credit':
@@ -93,6 +98,8 @@ function attachRefusal(
   const expected = endpoint.kind === 'none' ? 0 : endpoint.terminal ? 4 : 3;
   if (descriptors.length !== expected)
     return `the endpoint needs ${expected} descriptors, and ${descriptors.length} came with it`;
+  if (endpoint.kind === 'fds' && endpoint.jobControl && !endpoint.terminal)
+    return 'job control needs a terminal';
   try {
     return statSync(cwd).isDirectory() ? undefined : `cannot start in ${cwd}: not a directory`;
   } catch (error) {

@@ -17,6 +17,8 @@ import { CreditWindow, EventSink } from './io/event-sink.ts';
 import { Input } from './io/input.ts';
 import { flushGathered, type Sink } from './io/sink.ts';
 import { StrayLog } from './io/stray-log.ts';
+import { Lease } from './jobs/lease.ts';
+import { JobTable } from './jobs/table.ts';
 import { until } from './machine/fiber.ts';
 import type { Step } from './machine/registers.ts';
 import { runSteps, type Steps } from './machine/steps.ts';
@@ -45,6 +47,7 @@ export class Session {
   readonly bindings = new Map<string, Binding>();
   readonly hooks = new Hooks();
   readonly workers = new Workers(this);
+  readonly jobs = new JobTable(this);
   readonly compiler = new Compiler();
   readonly standard: StandardNames;
   readonly launcher: Launcher;
@@ -53,6 +56,8 @@ export class Session {
   readonly strayLog = new StrayLog();
   readonly stdio: { stdin: Input; stdout: DescriptorSink; stderr: DescriptorSink } | undefined;
   readonly terminal: number | undefined;
+  /** Present under job control. */
+  readonly lease: Lease | undefined;
   /** Output that belongs to no turn. */
   readonly durableOutput: Sink;
   /** Of the last turn that a person or a model submitted. */
@@ -89,8 +94,11 @@ export class Session {
       };
     }
     this.terminal = terminal;
+    if (attach.endpoint.kind === 'fds' && attach.endpoint.jobControl && terminal !== undefined)
+      this.lease = new Lease(terminal, this);
     this.durableOutput =
-      this.stdio?.stdout ?? new EventSink(this.window, (bytes) => this.emit({ kind: 'watch-output', bytes }));
+      (attach.watchEvents ? undefined : this.stdio?.stdout) ??
+      new EventSink(this.window, (bytes) => this.emit({ kind: 'watch-output', bytes }));
   }
 
   emit(event: Unnumbered<Event>): void {
@@ -122,7 +130,12 @@ export class Session {
     waiting.start((report) => this.emit({ kind: 'report', id, report }));
   }
 
-  workerEnded(): void {
+  runningTurn(id: number): Turn | undefined {
+    return this.running?.dispatch.id === id ? this.running : undefined;
+  }
+
+  /** A worker or a parked job has ended. */
+  workEnded(): void {
     if (this.running === undefined) this.workers.announce();
     this.onIdle?.();
   }
@@ -138,7 +151,7 @@ export class Session {
         while (unfinished.at(-1)?.isDone) unfinished.pop();
         if (unfinished.length === 0)
           unfinished = [...this.workers.live.values()].filter((worker) => !worker.isDone);
-        if (this.running || unfinished.length > 0) return;
+        if (this.running || unfinished.length > 0 || this.jobs.numbers.size > 0) return;
         clearTimeout(timer);
         resolve();
       };

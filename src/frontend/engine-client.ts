@@ -101,6 +101,16 @@ export class EngineClient {
     if (id === running && !fromKeyboard) this.expectReport(id, 0, 'the engine ignored a cancel');
   }
 
+  /** Acts on the turn that is running, if there is one. */
+  steer(kind: 'suspend' | 'resume'): void {
+    const [id] = this.pending.keys();
+    if (id !== undefined) this.connection.send({ type: 'control', kind, id });
+  }
+
+  resize(columns: number, rows: number): void {
+    this.connection.send({ type: 'control', kind: 'resize', columns, rows });
+  }
+
   cancelWorker(worker: number): void {
     this.connection.send({ type: 'control', kind: 'cancel-worker', worker });
   }

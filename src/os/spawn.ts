@@ -4,17 +4,30 @@ import { constants } from 'node:os';
 import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
 import { koffi, libc, systemError } from './libc.ts';
+import { spawnDespiteStops } from './spawn-watch.ts';
 
 const SETPGROUP = 0x02;
 const SETSIGDEF = 0x04;
 const SETSIGMASK = 0x08;
 const SETSID = 0x80;
-const PLACEMENT_FLAGS = { 'our-group': 0, 'own-group': SETPGROUP, 'own-session': SETSID } as const;
+const PLACEMENT_FLAGS = {
+  'our-group': 0,
+  'own-group': SETPGROUP,
+  'own-session': SETSID,
+  job: SETPGROUP,
+} as const;
 /** Room for glibc's opaque structures on every architecture. */
 const STRUCT_BYTES = 512;
 const SIGSET_BYTES = 128;
 
-export type Placement = keyof typeof PLACEMENT_FLAGS;
+/** A process group of a job, which becomes the foreground of `terminal` before the program starts. */
+export interface JobPlace {
+  readonly group: number | 'new';
+  readonly terminal: number | undefined;
+}
+
+type PlacementKind = keyof typeof PLACEMENT_FLAGS;
+export type Placement = Exclude<PlacementKind, 'job'> | JobPlace;
 
 export interface SpawnRequest {
   readonly path: string;
@@ -28,6 +41,7 @@ export interface SpawnRequest {
 
 const attributesInit = libc<[Buffer]>('int posix_spawnattr_init(void *attributes)');
 const setFlags = libc<[Buffer, number]>('int posix_spawnattr_setflags(void *attributes, short flags)');
+const setGroup = libc<[Buffer, number]>('int posix_spawnattr_setpgroup(void *attributes, int group)');
 const setDefaults = libc<[Buffer, Buffer]>('int posix_spawnattr_setsigdefault(void *attributes, void *set)');
 const actionsInit = libc<[Buffer]>('int posix_spawn_file_actions_init(void *actions)');
 const actionsDestroy = libc<[Buffer]>('int posix_spawn_file_actions_destroy(void *actions)');
@@ -41,6 +55,9 @@ const addCloseFrom = libc<[Buffer, number]>(
 const addChdir = libc<[Buffer, string]>(
   'int posix_spawn_file_actions_addchdir_np(void *actions, const char *path)',
 );
+const addTakeTerminal = libc<[Buffer, number]>(
+  'int posix_spawn_file_actions_addtcsetpgrp_np(void *actions, int fd)',
+);
 const findSymbol = libc<[null, string]>('uintptr_t dlsym(void *library, const char *name)');
 const posixSpawn = libc<[Int32Array, string, Buffer, Buffer, (string | null)[], BigUint64Array]>(
   'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, void *envp)',
@@ -51,9 +68,12 @@ const execv = libc<[string, BigUint64Array]>('int execv(const char *path, void *
 /** Before glibc 2.34 only close-on-exec keeps our descriptors from the child. */
 const canCloseFrom = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addclosefrom_np') !== 0);
 
+/** Before glibc 2.35 the terminal is handed over only afterwards, and a quick child stops until then. */
+const canTakeTerminal = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addtcsetpgrp_np') !== 0);
+
 const actions = Buffer.alloc(STRUCT_BYTES);
 const spawnedPid = new Int32Array(1);
-const attributesByPlacement = new Map<Placement, Buffer>();
+const attributesByPlacement = new Map<PlacementKind, Buffer>();
 
 /** Strings laid out for C once, so that an environment is not copied for each child. */
 export class StringTable {
@@ -74,7 +94,7 @@ export class StringTable {
   }
 }
 
-function attributesFor(placement: Placement): Buffer {
+function attributesFor(placement: PlacementKind): Buffer {
   let attributes = attributesByPlacement.get(placement);
   if (attributes === undefined) {
     attributes = Buffer.alloc(STRUCT_BYTES);
@@ -103,10 +123,18 @@ function arrangeDescriptors(descriptors: readonly number[]): void {
 
 /** Returns the child's pid. A missing directory and a missing program both throw ENOENT. */
 export function spawnProcess(request: SpawnRequest): number {
+  const { placement } = request;
+  if (typeof placement === 'string') return spawnWith(request, attributesFor(placement), undefined);
+  const attributes = attributesFor('job');
+  setGroup(attributes, placement.group === 'new' ? 0 : placement.group);
+  return spawnDespiteStops(() => spawnWith(request, attributes, placement.terminal));
+}
+
+function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number | undefined): number {
   actionsInit(actions);
+  if (terminal !== undefined && canTakeTerminal()) addTakeTerminal(actions, terminal);
   arrangeDescriptors(request.descriptors);
   addChdir(actions, request.cwd);
-  const attributes = attributesFor(request.placement);
   const argv = [...request.argv, null];
   const errno = posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers);
   actionsDestroy(actions);

@@ -1,19 +1,80 @@
-// A terminal's modes.
+// A terminal's modes, size and foreground process group. Every call copes with a terminal that has hung up.
 
 import { libc } from './libc.ts';
 import { processInfo } from './processes.ts';
 
 const TCSANOW = 0;
+const TIOCGWINSZ = 0x5413;
+const SIG_IGN = 1;
 const TERMIOS_BYTES = 64;
+/** Offsets in `struct termios`, and the flags there that reading and showing a line depend on. */
+const COOKED_FLAGS = [
+  [0, 0o400], // ICRNL
+  [4, 0o5], // OPOST, ONLCR
+  [12, 0o13], // ISIG, ICANON, ECHO
+] as const;
 
 const tcgetattr = libc<[number, Buffer]>('int tcgetattr(int fd, void *modes)');
 const tcsetattr = libc<[number, number, Buffer]>('int tcsetattr(int fd, int when, void *modes)');
+const tcgetpgrp = libc<[number]>('int tcgetpgrp(int fd)');
+const tcsetpgrp = libc<[number, number]>('int tcsetpgrp(int fd, int group)');
+const getpgrp = libc<[]>('int getpgrp()');
+const setpgid = libc<[number, number]>('int setpgid(int pid, int group)');
+const ioctl = libc<[number, number, Uint16Array]>('int ioctl(int fd, unsigned long request, void *size)');
+const setDisposition = libc<[number, number]>('intptr_t signal(int signal, intptr_t handler)');
+
+/** A `struct termios`. */
+export type Modes = Buffer;
+
+export function readModes(terminal: number): Modes | undefined {
+  const modes = Buffer.alloc(TERMIOS_BYTES);
+  return tcgetattr(terminal, modes) === 0 ? modes : undefined;
+}
+
+/** What has been typed ahead is kept. */
+export function writeModes(terminal: number, modes: Modes | undefined): void {
+  if (modes) tcsetattr(terminal, TCSANOW, modes);
+}
+
+export function isCooked(modes: Modes): boolean {
+  return COOKED_FLAGS.every(([offset, flags]) => (modes.readUInt32LE(offset) & flags) === flags);
+}
 
 /** Returns a function that puts today's modes back, unless the terminal has passed to someone else by then. */
 export function rememberModes(terminal: number): () => void {
-  const modes = Buffer.alloc(TERMIOS_BYTES);
-  const known = tcgetattr(terminal, modes) === 0;
+  const modes = readModes(terminal);
   return () => {
-    if (known && processInfo(process.pid)?.inForeground) tcsetattr(terminal, TCSANOW, modes);
+    if (processInfo(process.pid)?.inForeground) writeModes(terminal, modes);
   };
+}
+
+/** Undefined for anything but a terminal that has been told its size. */
+export function windowSize(terminal: number): { columns: number; rows: number } | undefined {
+  const size = new Uint16Array(4);
+  const [rows, columns] = ioctl(terminal, TIOCGWINSZ, size) === 0 ? size : [];
+  return rows && columns ? { columns, rows } : undefined;
+}
+
+export function foregroundGroup(terminal: number): number | undefined {
+  const group = tcgetpgrp(terminal);
+  return group > 0 ? group : undefined;
+}
+
+/** From the background this needs SIGTTOU to be ignored. It fails if the group no longer exists. */
+export function setForegroundGroup(terminal: number, group: number): boolean {
+  return tcsetpgrp(terminal, group) === 0;
+}
+
+export function ownGroup(): number {
+  return getpgrp();
+}
+
+/** Moves this process to a group, or to one of its own. A session's leader stays where it is. */
+export function joinGroup(group = process.pid): void {
+  setpgid(0, group);
+}
+
+/** Truly ignores them: a JavaScript listener would make the call that raised SIGTTOU start over for ever. */
+export function ignoreSignals(...ignored: number[]): void {
+  for (const signal of ignored) setDisposition(signal, SIG_IGN);
 }

@@ -43,8 +43,18 @@ const Attach = v.strictObject({
   /** With `fds`, stdin, stdout, stderr and then the terminal, if any, come with this frame's first byte. */
   endpoint: v.variant('kind', [
     v.strictObject({ kind: v.literal('none') }),
-    v.strictObject({ kind: v.literal('fds'), terminal: v.boolean() }),
+    v.strictObject({
+      kind: v.literal('fds'),
+      terminal: v.boolean(),
+      /**
+       * Leased turns run as jobs. The terminal must be the engine's controlling one, and the engine must start in the
+       * process group that has the terminal between jobs. Without this, commands share that group, as under `sh`.
+       */
+      jobControl: v.optional(v.boolean()),
+    }),
   ]),
+  /** Lines from `watch` come as events even though there is a stdout. */
+  watchEvents: v.optional(v.boolean()),
   recursionLimit: v.optional(v.pipe(Count, v.minValue(1))),
 });
 
@@ -106,6 +116,11 @@ const Control = v.variant('kind', [
     /** The terminal sent this to the turn's commands too, and one that is running may choose to survive it. */
     fromKeyboard: v.optional(v.boolean()),
   }),
+  /** Parks the turn's foreground job, and the turn reports `stopped`. With no such job, it pauses the turn in place. */
+  control('suspend', { id: Count }),
+  control('resume', { id: Count }),
+  /** Whoever owns the terminal has given it this size. The engine tells the processes that the kernel cannot. */
+  control('resize', { columns: Count, rows: Count }),
   control('cancel-worker', { worker: Count }),
   /** The front-end has consumed this much more output. */
   control('credit', { bytes: Count }),
@@ -147,8 +162,9 @@ const ending = {
   outcome: v.picklist(['ok', 'error', 'exit', 'stopped']),
   /** With `error`. */
   error: v.optional(ErrorRecord),
-  /** With `stopped`. */
+  /** With `stopped`: why, or the number under which its job was parked. */
   cause: v.optional(Cause),
+  job: v.optional(Count),
   timedOut: v.boolean(),
   /** The error if there was one, and then any warnings. */
   diagnostics: v.array(Diagnostic),
@@ -177,6 +193,8 @@ function event<const Kind extends string, const Fields extends v.ObjectEntries>(
   return v.strictObject({ type: v.literal('event'), kind: v.literal(kind), sequence: Count, ...fields });
 }
 
+const JobState = v.picklist(['running', 'stopped', 'wants-terminal', 'ended']);
+
 const Event = v.variant('kind', [
   event('output', { id: Count, stream: Stream, bytes: Bytes }),
   /** Labelled lines from `watch`, in a session that has no stdout. They use credit as output does. */
@@ -185,6 +203,15 @@ const Event = v.variant('kind', [
   event('surface', { id: Count, value: Value, cost: Count }),
   event('boundary-surface', { worker: Count, title: v.string(), values: v.array(Value), dropped: Count }),
   event('worker-ended', { worker: Count, title: v.string(), ...ending }),
+  /** A parked job has changed. One that ends in the foreground is told of by the report of its `fg`. */
+  event('job', { job: Count, title: v.string(), state: JobState, status: Status }),
+  /** Whether a job has the terminal. */
+  event('foreground-job', { running: v.boolean() }),
+  /**
+   * The engine has set the modes: to those of a job that it `resumed`, or back to what they were before a job.
+   * `repaired` follows a program that was killed in raw mode, and so may have left the screen in any state.
+   */
+  event('terminal-modes', { change: v.picklist(['resumed', 'restored', 'repaired']) }),
   event('report', { id: Count, report: Report }),
   event('pong', { token: Count }),
 ]);
@@ -209,6 +236,7 @@ export type Diagnostic = v.InferOutput<typeof Diagnostic>;
 export type ErrorRecord = v.InferOutput<typeof ErrorRecord>;
 export type Cause = v.InferOutput<typeof Cause>;
 export type Stream = v.InferOutput<typeof Stream>;
+export type JobState = v.InferOutput<typeof JobState>;
 export type HookKind = v.InferOutput<typeof HookKind>;
 export type Survivor = v.InferOutput<typeof Detached>['survivors'][number];
 export type Ending = Pick<Extract<Report, { kind: 'ran' }>, keyof typeof ending>;

@@ -4,7 +4,7 @@ import type { Step } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 
 interface Description {
-  /** The name and its parameters, such as `map f xs`. It gives the arity. */
+  /** The name and its parameters, such as `map f xs`. It gives the arity. One that ends in `…` takes words, as `echo` does. */
   readonly usage: string;
   /** In the syntax of `parseSignature`. */
   readonly type: string;

@@ -6,6 +6,7 @@ import { context } from '../context.ts';
 import { recordingCommand } from '../forms/audit.ts';
 import { fail } from '../halt.ts';
 import { ForwardingSink, type Sink } from '../io/sink.ts';
+import { jobBuiltins } from '../jobs/builtins.ts';
 import { type Block, force } from '../machine/block.ts';
 import { poll } from '../machine/fiber.ts';
 import type { Steps } from '../machine/steps.ts';
@@ -57,6 +58,7 @@ const detach: BuiltinDefinition = {
 export const hostBuiltins: ReadonlyMap<string, readonly BuiltinDefinition[]> = new Map([
   ['watch', [watch]],
   ['detach', [detach]],
+  ['jobs', jobBuiltins],
 ]);
 
 function launchDetached(invocation: Invocation): number {

@@ -25,6 +25,8 @@ export class Builtin {
   readonly arity: number;
   readonly boundary: boolean;
   readonly decoder: boolean;
+  /** It is called as a program is, and receives its words as one list. */
+  readonly takesWords: boolean;
   /** Takes exactly `arity` arguments. */
   readonly call: (...args: Value[]) => Step;
   private parsed: Scheme | undefined;
@@ -38,6 +40,7 @@ export class Builtin {
     const [name = '', ...params] = definition.usage.split(' ');
     this.name = name;
     this.arity = params.length;
+    this.takesWords = definition.usage.endsWith('…');
     this.boundary = definition.boundary ?? false;
     this.decoder = definition.decoder ?? false;
     const call =
@@ -96,7 +99,8 @@ export class StandardNames implements Standard {
   }
 
   classify(name: string): 'builtin' | 'base' | undefined {
-    return name === BASE_COMMAND ? 'base' : this.find(name) && 'builtin';
+    const builtin = this.find(name);
+    return name === BASE_COMMAND || builtin?.takesWords ? 'base' : builtin && 'builtin';
   }
 
   all(): string[] {

@@ -8,8 +8,8 @@ import { withoutLineEnd } from '../forms/capture.ts';
 import { checkVariableName, enterableDirectory, variableSetting } from '../forms/within.ts';
 import { fail } from '../halt.ts';
 import { DescriptorSink } from '../io/descriptor-sink.ts';
-import { Input } from '../io/input.ts';
 import { print, settlingAfter } from '../io/output.ts';
+import { withTerminal } from '../jobs/builtins.ts';
 import type { Steps } from '../machine/steps.ts';
 import { homeDirectory } from '../paths.ts';
 import { Dict } from '../values/dict.ts';
@@ -34,17 +34,18 @@ function changeVariable(name: string, value: string | undefined): null {
 }
 
 function* ask(prompt: string): Steps {
-  const terminal = context().foreground?.terminal ?? fail('ask: this turn has no terminal');
+  const { foreground } = context();
+  if (foreground?.terminal === undefined) fail('ask: this turn has no terminal');
+  const { terminal } = foreground;
   const screen = new DescriptorSink(terminal, 'the terminal');
   try {
     yield* settlingAfter([screen], () => print(prompt, screen));
   } finally {
     screen.release();
   }
-  const keyboard = new Input(terminal);
   let line = Buffer.alloc(0);
   while (!line.includes('\n'))
-    line = Buffer.concat([line, (yield* keyboard.read()) ?? fail('ask: the input ended')]);
+    line = Buffer.concat([line, (yield* foreground.readKeyboard(terminal)) ?? fail('ask: the input ended')]);
   return isUtf8(line) ? withoutLineEnd(line.toString()) : fail('ask: the answer is not UTF-8');
 }
 
@@ -112,6 +113,7 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
     help: 'Read a line from the terminal, whatever the redirects.',
     steps: ask,
   },
+  withTerminal,
   {
     usage: 'surface value',
     type: 'a -> Unit where a: data',

@@ -7,6 +7,7 @@ import { flushGathered, MemorySink } from '../io/sink.ts';
 import { type Block, force } from '../machine/block.ts';
 import type { Step } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
+import { indivisible } from '../processes/foreground.ts';
 
 export const CAPTURE_LIMIT_BYTES = 16 * 2 ** 20;
 
@@ -30,7 +31,7 @@ function overflow(): Failure {
 export function* captureBytes(body: () => Step): Steps<Buffer> {
   const stdout = new CaptureSink(CAPTURE_LIMIT_BYTES);
   try {
-    yield* withContext({ stdout }, body);
+    yield* indivisible(withContext({ stdout }, body), true);
     flushGathered();
   } catch (halt) {
     flushGathered();

@@ -7,6 +7,7 @@ import { type Block, call1, call2, force } from '../machine/block.ts';
 import { poll } from '../machine/fiber.ts';
 import type { Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
+import { indivisible } from '../processes/foreground.ts';
 import { Dict } from '../values/dict.ts';
 import { type Value, Variant } from '../values/value.ts';
 import { capture } from './capture.ts';
@@ -56,11 +57,15 @@ export function guard(acquire: Block, body: Block, release: Block, capturesResou
   );
 }
 
-export function* guarded(
+export function guarded(...parts: Parameters<typeof acquireUseRelease>): Steps {
+  return indivisible(acquireUseRelease(...parts), true);
+}
+
+function* acquireUseRelease(
   acquire: () => Step,
   body: (resource: Value) => Step,
   release: (resource: Value, ending: Variant) => Step,
-): Steps {
+): Steps<Value> {
   poll();
   const resource = yield* shielded(acquire);
   let value: Value;

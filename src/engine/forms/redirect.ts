@@ -15,6 +15,7 @@ import { poll } from '../machine/fiber.ts';
 import { reserve } from '../machine/heap.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { pathFor } from '../paths.ts';
+import { indivisible } from '../processes/foreground.ts';
 import { toText } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
 import { recordingRedirected, recordingWrite, recordRead } from './audit.ts';
@@ -41,10 +42,13 @@ const STANDARD_STREAMS = new Map<string, 'stdin' | 'stdout' | 'stderr'>(
 
 /** `isCommand` tells a body that is one command and nothing else. */
 export function redirect(redirects: Redirects, body: Block, isCommand: boolean): Steps {
-  return isCommand ? recordingRedirected(redirecting(redirects, body)) : redirecting(redirects, body);
+  const { stdout } = redirects;
+  const mustCommit = stdout?.kind === 'replace' && stdout.operand !== '/dev/null';
+  const steps = indivisible(redirecting(redirects, body), mustCommit);
+  return isCommand ? recordingRedirected(steps) : steps;
 }
 
-function* redirecting(redirects: Redirects, body: Block): Steps {
+function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
   const outer = context();
   const files = new OpenFiles(outer);
   try {

@@ -2,7 +2,7 @@
 
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { context, withContext } from '../context.ts';
+import { context, type ShellState, withContext } from '../context.ts';
 import { DIRECTORY_VARIABLES } from '../environment.ts';
 import { fail, orFail } from '../halt.ts';
 import { type Block, force } from '../machine/block.ts';
@@ -21,7 +21,7 @@ interface WithinOptions {
 }
 
 export function* within({ dir, env = Dict.empty, handlers, handler }: WithinOptions, body: Block): Steps {
-  const { shell, handlers: outer } = context();
+  const { shell, handlers: outer, foreground } = context();
   const cwd = dir === undefined ? undefined : enterableDirectory('within', toText(dir));
   if (!(env instanceof Dict)) fail(`within: \`env\` is ${describe(env)}, not a record or a map`);
   const values = env.values();
@@ -31,11 +31,16 @@ export function* within({ dir, env = Dict.empty, handlers, handler }: WithinOpti
   const before = { ...shell };
   if (changes.length > 0) shell.environment = shell.environment.with(changes);
   shell.cwd = cwd ?? shell.cwd;
+  const undo = (state: ShellState) => {
+    if (cwd !== undefined) state.cwd = before.cwd;
+    if (changes.length > 0) state.environment = state.environment.restoring(env.keys(), before.environment);
+  };
+  const forget = foreground?.noteScopedChange?.(shell, undo);
   try {
     return yield* withContext({ handlers: frames }, () => force(body));
   } finally {
-    if (cwd !== undefined) shell.cwd = before.cwd;
-    if (changes.length > 0) shell.environment = shell.environment.restoring(env.keys(), before.environment);
+    forget?.();
+    undo(shell);
   }
 }
 

@@ -62,6 +62,8 @@ export class Fiber {
 
   /** Runs until the fiber parks or ends, or the slice is over. */
   run(sliceEnd: number): void {
+    const held = this.context.scope.pause?.held;
+    if (held) return void held.push(() => enqueue(this));
     machine.fiber = this;
     machine.site = this.site;
     this.stopListening?.();

@@ -24,12 +24,14 @@ export const BASE_COMMAND = 'echo';
 
 /** A bare name that no binding has claimed. */
 export function command(name: string, args: readonly Value[]): Step {
-  const { handlers } = context();
+  const { handlers, session } = context();
   const isBase = name === BASE_COMMAND;
   const texts = args.map((arg) => (isBase ? shellArgument(name, arg) : programArgument(name, arg)));
   const named = handlers.find((frame) => frame.named.get(name) !== undefined);
   if (named) return handle(named, named.named.get(name) as Block, [List.of(texts)]);
   if (isBase) return echo(texts);
+  const builtin = session.standard.find(name);
+  if (builtin?.takesWords) return builtin.call(List.of(texts));
   const general = handlers.find((frame) => frame.catchAll);
   if (general?.catchAll) return handle(general, general.catchAll, [name, List.of(texts)]);
   return runSteps(runProgram({ name, args: texts }));

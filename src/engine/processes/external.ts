@@ -6,7 +6,6 @@ import { isSystemError } from '../../os/libc.ts';
 import { signalName, signals } from '../../os/processes.ts';
 import type { ProcessChange } from '../../os/reaper.ts';
 import { GIVE_UP_MS, TERMINATION_GRACE_MS } from '../../os/strays.ts';
-import { rememberModes } from '../../os/terminal.ts';
 import type { Cause } from '../../protocol/frames.ts';
 import { type Context, context } from '../context.ts';
 import { Failure, fail, Stop } from '../halt.ts';
@@ -17,6 +16,7 @@ import { poll, waitOut } from '../machine/fiber.ts';
 import { machine } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
+import { indivisible } from './foreground.ts';
 import { type Child, terminalIsInherited } from './launcher.ts';
 import { explainLaunchError, findProgram } from './lookup.ts';
 
@@ -39,20 +39,20 @@ export interface Invocation {
 }
 
 /** Runs a program in the current context, and halts unless it succeeds. */
-export function* runExternal(invocation: Invocation): Steps<null> {
+export function runExternal(invocation: Invocation): Steps<null> {
+  return indivisible(runToEnd(invocation), false);
+}
+
+function* runToEnd(invocation: Invocation): Steps<null> {
   const current = context();
   poll();
   yield* settle(current.stdout);
   yield* settle(current.stderr);
-  const { foreground } = current;
-  if (foreground?.terminal !== undefined) foreground.restoreModes ??= rememberModes(foreground.terminal);
   const run = new Run(invocation, current);
-  if (foreground) foreground.runningCommands++;
   try {
     yield* run.finish();
     return null;
   } finally {
-    if (foreground) foreground.runningCommands--;
     run.release();
   }
 }
@@ -75,7 +75,7 @@ class Run {
     private readonly context: Context,
   ) {
     const { name, args, extraDescriptors = [] } = invocation;
-    const { shell, stdin, stdout, stderr, launcher, foreground } = context;
+    const { shell, stdin, stdout, stderr, launcher, foreground, scope } = context;
     checkArguments(invocation);
     const path = findProgram(name, shell);
     const pipeEnds: number[] = [];
@@ -105,12 +105,14 @@ class Run {
         descriptors,
         role,
       } as const;
-      this.child = launcher.launch(request, (change) => {
-        // At a terminal the whole group stops and goes on together, as under `sh`.
-        if (change.kind === 'stopped' && foreground?.terminal !== undefined) return;
+      const onChange = (change: ProcessChange) => {
+        if (change.kind !== 'stopped') scope.pause?.children.delete(this.child);
+        else if (scope.pause?.held) return;
         this.last = change;
         this.changes.wake();
-      });
+      };
+      this.child = foreground?.launch(launcher, request, onChange) ?? launcher.launch(request, onChange);
+      if (this.child.group === undefined) scope.pause?.children.add(this.child);
     } catch (error) {
       for (const pump of this.pumps) pump.close();
       throw isSystemError(error) ? explainLaunchError(name, shell, error) : error;

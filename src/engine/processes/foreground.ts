@@ -1,15 +1,73 @@
-import type { CancelScope } from '../cancel-scope.ts';
+// A Leased turn's hold on the terminal. With job control it is a Job; without, it is a SharedGroup.
 
-/**
- * A Leased turn's hold on the front-end's place at the terminal. Its commands join the front-end's
- * process group, as those of `sh` do, so they can prompt and they hear the keys for themselves.
- */
+import type { ProcessChange } from '../../os/reaper.ts';
+import { rememberModes } from '../../os/terminal.ts';
+import type { Cause } from '../../protocol/frames.ts';
+import type { CancelScope } from '../cancel-scope.ts';
+import { context, type ShellState } from '../context.ts';
+import { Input } from '../io/input.ts';
+import type { Steps } from '../machine/steps.ts';
+import type { Value } from '../values/value.ts';
+import type { Child, Launcher, LaunchRequest } from './launcher.ts';
+
 export interface Foreground {
   /** The terminal granted at attach, if the front-end had one. */
   readonly terminal: number | undefined;
   /** The scope to cancel when a command dies of a key. */
   readonly turn: CancelScope;
-  runningCommands: number;
-  /** Set before the first command starts. One that is killed cannot put the terminal right itself. */
-  restoreModes?: () => void;
+  /** At a terminal, `onChange` hears only of the end. */
+  launch(launcher: Launcher, request: LaunchRequest, onChange: (change: ProcessChange) => void): Child;
+  /** The front-end heard a key. Returns whether commands did too; if one dies of it, that cancels the turn. */
+  passKey(cause: Cause): boolean;
+  readKeyboard(terminal: number): Steps<Buffer | undefined>;
+  /** See `indivisible`. */
+  whole?<T extends Value>(steps: Steps<T>, needsEngine: boolean): Steps<T>;
+  /** Notes a change to `shell` that `undo` will take back. Call the returned function when it has. */
+  noteScopedChange?(shell: ShellState, undo: (shell: ShellState) => void): () => void;
+  /** The turn is over. */
+  close(): void;
+}
+
+/**
+ * Marks work that a stop does not cut in two: if its job is parked and resumed, it runs to its end, and what
+ * follows it is dropped. `needsEngine` says that its processes could not finish it by themselves.
+ */
+export function indivisible<T extends Value>(steps: Steps<T>, needsEngine: boolean): Steps<T> {
+  return context().foreground?.whole?.(steps, needsEngine) ?? steps;
+}
+
+/** Commands join the front-end's process group, as those of `sh` do, so they can prompt and they hear the keys. */
+export class SharedGroup implements Foreground {
+  private running = 0;
+  /** A command that is killed cannot put the terminal right itself. */
+  private restoreModes: (() => void) | undefined;
+
+  constructor(
+    readonly terminal: number | undefined,
+    readonly turn: CancelScope,
+  ) {}
+
+  launch(launcher: Launcher, request: LaunchRequest, onChange: (change: ProcessChange) => void): Child {
+    const { terminal } = this;
+    if (terminal !== undefined) this.restoreModes ??= rememberModes(terminal);
+    const child = launcher.launch(request, (change) => {
+      if (change.kind !== 'stopped') this.running--;
+      // At a terminal the whole group stops and goes on together.
+      if (change.kind !== 'stopped' || terminal === undefined) onChange(change);
+    });
+    this.running++;
+    return child;
+  }
+
+  passKey(): boolean {
+    return this.running > 0;
+  }
+
+  readKeyboard(terminal: number): Steps<Buffer | undefined> {
+    return new Input(terminal).read();
+  }
+
+  close(): void {
+    if (this.turn.cause) this.restoreModes?.();
+  }
 }

@@ -10,7 +10,7 @@ import {
   sendSignal,
 } from '../../os/processes.ts';
 import { abandonChild, type ProcessChange, watchChild } from '../../os/reaper.ts';
-import { type Placement, StringTable, spawnProcess } from '../../os/spawn.ts';
+import { type JobPlace, type Placement, StringTable, spawnProcess } from '../../os/spawn.ts';
 import { markEntry } from '../../os/strays.ts';
 import type { Environment } from '../environment.ts';
 
@@ -23,10 +23,14 @@ export interface LaunchRequest {
   readonly descriptors: readonly number[];
   /** `background` has no way to the terminal, and `detached` also outlives the session. */
   readonly role: 'foreground' | 'background' | 'detached';
+  /** Under job control, where a `foreground` process belongs. A launcher that cannot put it there ignores this. */
+  readonly job?: JobPlace;
 }
 
 export interface Child {
   readonly pid: number;
+  /** The job's process group that it joined. Without one, the job relays the terminal's signals to it. */
+  readonly group?: number | undefined;
   /** Signals the process and all that it has started. Returns how the process itself took it. */
   signalAll(signal: number): ReturnType<typeof sendSignal>;
   /** Whether anything that `signalAll` could reach is still running. */
@@ -53,14 +57,15 @@ export class DirectLauncher implements Launcher {
   constructor(private readonly mark: string | undefined) {}
 
   launch(request: LaunchRequest, onChange: (change: ProcessChange) => void): Child {
-    const { path, argv, cwd, descriptors, role } = request;
-    const placement = role === 'foreground' ? 'our-group' : role === 'detached' ? 'own-session' : isolation();
+    const { path, argv, cwd, descriptors, role, job } = request;
+    const placement =
+      role === 'foreground' ? (job ?? 'our-group') : role === 'detached' ? 'own-session' : isolation();
     const environment = this.environmentTable(request);
     const pid = watchChild(
       () => spawnProcess({ path, argv, cwd, descriptors, environment, placement }),
       onChange,
     );
-    return new DirectChild(pid, placement !== 'our-group');
+    return new DirectChild(pid, role !== 'foreground', job?.group === 'new' ? pid : job?.group);
   }
 
   private environmentTable({ environment, cwd, role }: LaunchRequest): StringTable {
@@ -84,7 +89,9 @@ class DirectChild implements Child {
 
   constructor(
     readonly pid: number,
+    /** The group is its alone, and not shared with the other stages of a pipeline. */
     private readonly leadsGroup: boolean,
+    readonly group: number | undefined,
   ) {}
 
   signalAll(signal: number): ReturnType<typeof sendSignal> {

@@ -14,10 +14,16 @@ import { type Ending, Fiber, poll, waitOut } from '../machine/fiber.ts';
 import { machine } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
+import type { Value } from '../values/value.ts';
 import { PIPE_GRACE_MS } from './external.ts';
+import { indivisible } from './foreground.ts';
 
 /** `isCommand` tells the stages that are one command and nothing else. */
-export function* pipeline(stages: readonly Block[], isCommand: readonly boolean[]): Steps {
+export function pipeline(stages: readonly Block[], isCommand: readonly boolean[]): Steps {
+  return indivisible(runStages(stages, isCommand), isCommand.includes(false));
+}
+
+function* runStages(stages: readonly Block[], isCommand: readonly boolean[]): Steps<Value> {
   const outer = context();
   const edges = createEdges(stages.length - 1);
   const scopes = stages.map(() => outer.scope.child());

@@ -6,7 +6,7 @@ import { createSource, positionAt } from '../../language/source.ts';
 import type * as wire from '../../protocol/frames.ts';
 import { causes } from '../cancel-scope.ts';
 import { counted } from '../codecs/shown.ts';
-import { Exit, Failure, LaunchFailure, Stop } from '../halt.ts';
+import { Exit, Failure, LaunchFailure, Stop, Suspended } from '../halt.ts';
 import type { Ending } from '../machine/fiber.ts';
 
 const INTERNAL_ERROR_STATUS = 101;
@@ -14,7 +14,7 @@ const INTERNAL_ERROR_STATUS = 101;
 const MAX_MESSAGE_LENGTH = 2 ** 20;
 
 export function statusOf(halt: unknown): number {
-  if (halt instanceof Failure || halt instanceof Exit) return halt.status;
+  if (halt instanceof Failure || halt instanceof Exit || halt instanceof Suspended) return halt.status;
   return halt instanceof Stop ? causes[halt.cause].status : INTERNAL_ERROR_STATUS;
 }
 
@@ -41,6 +41,8 @@ export function describeEnding(ending: Ending, color: boolean): wire.Ending {
   const { halt } = ending;
   const status = statusOf(halt);
   if (halt instanceof Exit) return { status, outcome: 'exit', timedOut: false, diagnostics: [] };
+  if (halt instanceof Suspended)
+    return { status, outcome: 'stopped', job: halt.job, timedOut: false, diagnostics: [] };
   if (halt instanceof Stop) {
     return {
       status,

@@ -15,6 +15,7 @@ export class DispatchStreams {
   readonly inherited: DescriptorSink[] = [];
   private readonly captured: Partial<Record<Stream, EventSink>> = {};
   private inputFile: number | undefined;
+  private holders = 1;
 
   open(session: Session, { id, io, stdin }: Dispatch): Pick<Context, 'stdin' | Stream> {
     const stdio = () =>
@@ -41,7 +42,14 @@ export class DispatchStreams {
     return this.captured[stream]?.total ?? 0;
   }
 
+  /** Keeps the streams open past `close`, until the returned function is called, once. */
+  retain(): () => void {
+    this.holders++;
+    return () => this.close();
+  }
+
   close(): void {
+    if (--this.holders > 0) return;
     if (this.inputFile !== undefined) closeSync(this.inputFile);
     this.inputFile = undefined;
   }

@@ -9,10 +9,13 @@ import { type Context, context } from '../context.ts';
 import { Trail } from '../forms/audit.ts';
 import { emptyInput } from '../io/input.ts';
 import { settlingAfter } from '../io/output.ts';
+import { CommandJob } from '../jobs/command-job.ts';
+import { Job } from '../jobs/job.ts';
 import { type Ending, Fiber, poll } from '../machine/fiber.ts';
 import { machine, type Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
-import type { Foreground } from '../processes/foreground.ts';
+import { Pause } from '../pause.ts';
+import { type Foreground, SharedGroup } from '../processes/foreground.ts';
 import type { Session } from '../session.ts';
 import { render } from '../values/render.ts';
 import type { Value } from '../values/value.ts';
@@ -26,6 +29,7 @@ import { DispatchStreams } from './streams.ts';
 const DEFAULT_COLUMNS = 80;
 
 export class Turn {
+  private readonly pause = new Pause();
   private readonly scope: CancelScope;
   private readonly source: Source;
   private readonly trail: Trail | undefined;
@@ -40,7 +44,8 @@ export class Turn {
     private readonly session: Session,
     readonly dispatch: Dispatch,
   ) {
-    this.scope = session.root.child();
+    this.scope = session.root.child(this.pause);
+    this.scope.listen(() => this.pause.resume());
     this.source = sourceOf(dispatch.program);
     this.trail = dispatch.audit && new Trail();
   }
@@ -53,18 +58,46 @@ export class Turn {
       this.deadline = performance.now() + limitMs;
       this.timer = setTimeout(() => scope.cancel('timed-out'), limitMs);
     }
-    if ((policy?.terminal ?? dispatch.terminal) === 'leased' && session.stdio) {
-      this.foreground = { terminal: session.terminal, turn: scope, runningCommands: 0 };
-    }
+    if ((policy?.terminal ?? dispatch.terminal) === 'leased' && session.stdio)
+      this.foreground = this.takeLease();
     const site = { frame: 'run', source: this.source, span: { start: 0, end: 0 } };
     const onEnd = (ending: Ending) => onReport(this.finish(ending));
     new Fiber(this.initialContext(), site, () => runSteps(this.run()), onEnd);
   }
 
   cancel(cause: Cause, fromKeyboard = false): void {
-    // The commands heard the key too. If one dies of it, that cancels the turn.
-    if (fromKeyboard && (this.foreground?.runningCommands ?? 0) > 0) return;
+    if (fromKeyboard && (this.session.lease?.holder ?? this.foreground)?.passKey(cause)) return;
     this.scope.cancel(cause);
+  }
+
+  suspend(): void {
+    (this.session.lease?.holder ?? this.pause).suspend();
+  }
+
+  resume(): void {
+    const holder = this.session.lease?.holder;
+    // A job that is being parked is for `fg` to resume.
+    if (!holder?.isParking) (holder ?? this.pause).resume();
+  }
+
+  private takeLease(): Foreground {
+    const { lease, terminal } = this.session;
+    if (lease === undefined) return new SharedGroup(terminal, this.scope);
+    lease.holder = new Job(lease, this.scope, this.pause);
+    return lease.holder;
+  }
+
+  /** Under job control the command may be parked, and then outlives this turn, as its streams must. */
+  private asJob(command: () => Step): () => Step {
+    const { session, foreground, streams } = this;
+    const { lease } = session;
+    if (lease === undefined || foreground === undefined) return command;
+    return () => {
+      const job = new CommandJob(lease, session.jobs);
+      const release = streams.retain();
+      job.changes.add(() => job.state.kind === 'ended' && release());
+      return runSteps(job.run(command));
+    };
   }
 
   private *run(): Steps {
@@ -78,7 +111,7 @@ export class Turn {
     if (dispatch.mode === 'check') return null;
     if (dispatch.mode === 'worker') return yield* this.present(this.startAsWorker(program.run));
     const command = isCommand(dispatch.program)
-      ? () => session.hooks.around(source.text, program.run)
+      ? () => session.hooks.around(source.text, this.asJob(program.run))
       : program.run;
     const body = dispatch.mode === 'script' ? () => runSteps(thenJoinWorkers(command)) : command;
     const value = yield* settlingAfter(this.streams.inherited, body);
@@ -124,8 +157,10 @@ export class Turn {
     const { result, display, audit } = this.dispatch;
     if (audit) toWire(value, 'the result');
     if (result === 'none') return value;
+    // Nothing is shown for Unit, and Bytes are written as they are, so a front-end needs to tell these from text.
+    const asData = result === 'data' || value === null || Buffer.isBuffer(value);
     this.result = toWire(
-      result === 'data' ? value : yield* render(value, display?.columns ?? DEFAULT_COLUMNS),
+      asData ? value : yield* render(value, display?.columns ?? DEFAULT_COLUMNS),
       'the result',
     ).wire;
     return value;
@@ -136,7 +171,7 @@ export class Turn {
     clearTimeout(this.timer);
     this.scope.close();
     streams.close();
-    if (this.scope.cause) this.foreground?.restoreModes?.();
+    this.foreground?.close();
     const report = this.reportOn(ending);
     if (isCommand(dispatch.program) && dispatch.mode !== 'check') session.lastStatus = report.status;
     if (trail) report.audit = auditJson(dispatch, trail.close(), ending, report);

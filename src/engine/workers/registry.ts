@@ -130,7 +130,7 @@ export class Workers {
       if (surfaced) this.batches.set(worker, batch);
       if (!worker.owner && !worker.isClaimed) this.unannounced.add(worker);
     }
-    this.session.workerEnded();
+    this.session.workEnded();
   }
 
   private sendBatch({ id, title }: Worker, { values, dropped }: SurfaceBatch): void {

@@ -171,6 +171,22 @@ export class Session extends EventEmitter<SessionEvents> {
     });
   }
 
+  /** Pauses the running turn and its processes until `resume`. Its deadline and its signal still end it. */
+  suspend(): void {
+    this.client.steer('suspend');
+  }
+
+  resume(): void {
+    this.client.steer('resume');
+  }
+
+  /** Gives the session's terminal a new size. Without a terminal it changes nothing. */
+  resize(columns: number, rows: number): void {
+    if (![columns, rows].every((size) => Number.isInteger(size) && size > 0 && size < 2 ** 16))
+      throw new TypeError('columns and rows must be whole numbers from 1 to 65535');
+    this.client.resize(columns, rows);
+  }
+
   /** The newest output, since the last call, of processes that outlived their commands. */
   async strayOutput(): Promise<Buffer> {
     const { value } = await this.hooks.call('ral:stray-output');

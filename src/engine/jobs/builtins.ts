@@ -1,0 +1,105 @@
+// The job commands, and the explicit loan of the terminal.
+
+import type { BuiltinDefinition } from '../builtins/define.ts';
+import { context, withContext } from '../context.ts';
+import { fail } from '../halt.ts';
+import { DescriptorSink } from '../io/descriptor-sink.ts';
+import { emptyInput, Input } from '../io/input.ts';
+import { print, settle, settlingAfter } from '../io/output.ts';
+import { type Block, force } from '../machine/block.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import type { List } from '../values/list.ts';
+import { CommandJob } from './command-job.ts';
+import { stateOf, titleOf } from './table.ts';
+
+const find = (command: string, names: List) =>
+  context().session.jobs.find(command, names.toArray() as readonly string[]);
+
+function* foregroundJob(names: List): Steps {
+  const { foreground, stderr } = context();
+  const job = find('fg', names);
+  if (!(foreground instanceof CommandJob && foreground.isBetweenCommands)) {
+    fail(
+      'fg: there is no terminal to give the job here',
+      'write `fg` at the prompt, outside any pipeline, redirect, capture or worker',
+    );
+  }
+  yield print(`${titleOf(job)}\n`, stderr);
+  yield* settle(stderr);
+  return yield* job.attend();
+}
+
+function listJobs(names: List): string {
+  if (names.length > 0) fail('jobs: it takes no arguments');
+  return [...context().session.jobs.numbers]
+    .sort(([, a], [, b]) => a - b)
+    .map(([job, number]) => {
+      const state = stateOf(job) === 'running' ? 'running' : 'stopped';
+      return `[${number}] ${state}  ${titleOf(job)}  (pid ${job.members.pids.join(' ')})\n`;
+    })
+    .join('');
+}
+
+export const jobBuiltins: readonly BuiltinDefinition[] = [
+  {
+    usage: 'jobs words…',
+    type: '[String] -> Command',
+    help: 'Lists the jobs that are stopped or running in the background, with their process ids.',
+    run: (names: List) => print(listJobs(names)),
+  },
+  {
+    usage: 'fg job…',
+    type: '[String] -> Command',
+    help: 'Gives a job the terminal and waits for it. With no number, it is the job that stopped last.',
+    steps: foregroundJob,
+  },
+  {
+    usage: 'bg job…',
+    type: '[String] -> Command',
+    help: 'Lets a stopped job go on in the background. It stops again if it reads the terminal.',
+    run: (names: List) => {
+      const job = find('bg', names);
+      job.resume();
+      context().session.jobs.announce(job);
+      return null;
+    },
+  },
+  {
+    usage: 'disown job…',
+    type: '[String] -> Command',
+    help: 'Lets a job go on in the background and forgets it, so that it outlives the shell.',
+    run: (names: List) => {
+      const job = find('disown', names);
+      if (job.engineNeeds > 0) {
+        fail(
+          'disown: this job cannot finish without the shell, which has its `>`, capture, guard or ral stage to complete',
+          '`bg` lets it run while the shell lasts; a job that writes with `>~` or `>>` can be disowned',
+        );
+      }
+      job.resume();
+      job.turn.close();
+      context().session.jobs.remove(job);
+      return null;
+    },
+  },
+];
+
+export const withTerminal: BuiltinDefinition = {
+  usage: 'with-terminal body',
+  type: '{Command[g] a} -> Command[g] a',
+  help:
+    'Lends the terminal to a block whose output is taken, as a picker such as fzf needs. Standard error goes to the ' +
+    'terminal, and so does standard input come from it unless something is piped in. A turn that was denied the terminal cannot borrow it.',
+  *steps(body: Block) {
+    const { foreground, stdin } = context();
+    const terminal = foreground?.terminal ?? fail('with-terminal: this turn has no terminal to lend');
+    const stderr = new DescriptorSink(terminal, 'the terminal');
+    try {
+      return yield* withContext({ stdin: stdin === emptyInput ? new Input(terminal) : stdin, stderr }, () =>
+        runSteps(settlingAfter([stderr], () => force(body))),
+      );
+    } finally {
+      stderr.release();
+    }
+  },
+};

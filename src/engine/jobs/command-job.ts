@@ -1,0 +1,183 @@
+// The job of a submitted command, which can be parked. It runs in a fiber, a scope and a shell state of its own, so
+// its turn can report while all that it holds stays as it is: stages, an unfinished redirect, a guard's resource.
+// When it goes on, the indivisible work that was under way finishes, and what would have followed is dropped.
+
+import type { Site } from '../../language/site.ts';
+import { signals } from '../../os/processes.ts';
+import type { Modes } from '../../os/terminal.ts';
+import { context, type ShellState } from '../context.ts';
+import { Stop, Suspended } from '../halt.ts';
+import { type Ending, Fiber, waitOut } from '../machine/fiber.ts';
+import { machine, type Step } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { Pause } from '../pause.ts';
+import type { Value } from '../values/value.ts';
+import { Job } from './job.ts';
+import type { Lease } from './lease.ts';
+import type { JobTable } from './table.ts';
+
+/** When one member stops, the others have this long to put the terminal right and follow, asked or not. */
+const ASK_TO_STOP_MS = 100;
+const FORCE_STOP_MS = 1000;
+
+/** Unwinds what is left of a parked job's turn, past every `try`. */
+class Dropped extends Stop {
+  constructor(readonly ending: Ending) {
+    super('cancelled');
+  }
+}
+
+type State =
+  | { readonly kind: 'running' }
+  | { readonly kind: 'stopping'; readonly signal: number; readonly timers: readonly NodeJS.Timeout[] }
+  | { readonly kind: 'stopped'; readonly signal: number }
+  | { readonly kind: 'ended'; readonly ending: Ending };
+
+export class CommandJob extends Job {
+  state: State = { kind: 'running' };
+  /** How many pieces of the work under way would be lost with the engine. */
+  engineNeeds = 0;
+  /** Where the outermost indivisible work began. */
+  site: Site = machine.site;
+  private depth = 0;
+  private dropsRest = false;
+  private modes: Modes | undefined;
+  private readonly shell: ShellState = { ...context().shell };
+  private readonly undoings = new Set<(shell: ShellState) => void>();
+
+  constructor(
+    lease: Lease,
+    private readonly table: JobTable,
+  ) {
+    const pause = new Pause();
+    super(lease, context().session.root.child(pause), pause);
+  }
+
+  /** Runs `body` as this job. Its changes to the shell's state stand, except those of a `within` that is still open. */
+  *run(body: () => Step): Steps<Value> {
+    const outer = context();
+    const inner = { ...outer, shell: this.shell, scope: this.turn, foreground: this };
+    new Fiber(inner, machine.site, body, (ending) => this.end(ending));
+    try {
+      return yield* this.attend();
+    } finally {
+      Object.assign(outer.shell, this.shell);
+      for (const undo of [...this.undoings].reverse()) undo(outer.shell);
+    }
+  }
+
+  /** Has the job in the foreground until it ends or stops, and ends as it does. */
+  *attend(): Steps<Value> {
+    const { lease, members } = this;
+    const former = lease.holder;
+    lease.holder = this;
+    if (members.size > 0) {
+      lease.begin(this.modes);
+      lease.give(members.group);
+    }
+    this.resume();
+    this.changes.wake();
+    const stopListening = context().scope.listen((cause, struckAt) => this.turn.cancel(cause, struckAt));
+    yield* waitOut(() => this.state.kind === 'stopped' || this.state.kind === 'ended', this.changes.add);
+    stopListening();
+    const { state } = this;
+    this.modes = lease.takeBack(state.kind === 'stopped' ? 'stopped' : 'killed');
+    lease.holder = former;
+    if (state.kind === 'ended') {
+      if (state.ending.kind === 'halt') throw state.ending.halt;
+      return state.ending.value;
+    }
+    this.dropsRest = true;
+    const signal = state.kind === 'stopped' ? state.signal : signals.SIGTSTP;
+    throw new Suspended(this.table.park(this), 128 + signal);
+  }
+
+  /** Whether what is running now is all that the job is doing, and not a part of a pipeline or the like. */
+  get isBetweenCommands(): boolean {
+    return this.depth === 0;
+  }
+
+  *whole<T extends Value>(steps: Steps<T>, needsEngine: boolean): Steps<T> {
+    if (this.depth++ === 0) this.site = machine.site;
+    if (needsEngine) this.engineNeeds++;
+    let ending: Ending;
+    try {
+      ending = { kind: 'value', value: yield* steps };
+    } catch (halt) {
+      ending = { kind: 'halt', halt };
+    }
+    if (needsEngine) this.engineNeeds--;
+    if (--this.depth === 0 && this.dropsRest) throw new Dropped(ending);
+    if (ending.kind === 'halt') throw ending.halt;
+    return ending.value as T;
+  }
+
+  noteScopedChange(shell: ShellState, undo: (shell: ShellState) => void): () => void {
+    if (shell === this.shell) this.undoings.add(undo);
+    return () => this.undoings.delete(undo);
+  }
+
+  override get isParking(): boolean {
+    return this.state.kind === 'stopping' || this.state.kind === 'stopped';
+  }
+
+  /** Does as Ctrl-Z does if it has processes, and otherwise pauses it in place. */
+  override suspend(): void {
+    if (this.members.size === 0) return super.suspend();
+    this.members.signalRunning(signals.SIGTSTP);
+    this.stopped(signals.SIGTSTP);
+  }
+
+  override resume(): void {
+    if (this.state.kind === 'ended') return;
+    this.moveTo({ kind: 'running' });
+    super.resume();
+  }
+
+  protected override stopped(signal: number): void {
+    const { members } = this;
+    if (this.state.kind === 'running') {
+      this.pause.holdFibers();
+      const timers = [
+        setTimeout(() => members.signalRunning(signals.SIGTSTP), ASK_TO_STOP_MS),
+        setTimeout(() => {
+          members.signalRunning(signals.SIGSTOP);
+          // A member that belongs to another user may never stop, and the prompt must still come back.
+          if (members.anyStopped) this.settle();
+          else this.resume();
+        }, FORCE_STOP_MS),
+      ];
+      members.signalOutsiders(signals.SIGSTOP);
+      this.moveTo({ kind: 'stopping', signal, timers });
+    }
+    if (members.allStopped) this.settle();
+  }
+
+  protected override memberEnded(): void {
+    const { members, state } = this;
+    if (members.size === 0 || (state.kind === 'stopped' && !members.anyStopped)) {
+      if (state.kind !== 'running') this.resume();
+    } else if (members.allStopped) this.settle();
+  }
+
+  private settle(): void {
+    if (this.state.kind !== 'stopping') return;
+    this.pause.suspend();
+    this.moveTo({ kind: 'stopped', signal: this.state.signal });
+    if (this.lease.holder !== this) this.table.announce(this);
+  }
+
+  private end(ending: Ending): void {
+    const dropped = ending.kind === 'halt' && ending.halt instanceof Dropped ? ending.halt : undefined;
+    this.turn.close();
+    this.moveTo({ kind: 'ended', ending: dropped?.ending ?? ending });
+    if (this.lease.holder !== this) this.table.announce(this);
+    this.table.remove(this);
+  }
+
+  private moveTo(state: State): void {
+    if (this.state.kind === 'stopping') for (const timer of this.state.timers) clearTimeout(timer);
+    this.state = state;
+    this.changes.wake();
+  }
+}

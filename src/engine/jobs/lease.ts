@@ -1,0 +1,88 @@
+// The terminal that a front-end granted for job control. It rests with the front-end's process group, and
+// passes to a job's only while that job has processes. The engine stays in a group of its own, out of the
+// keys' reach.
+
+import { signals } from '../../os/processes.ts';
+import {
+  foregroundGroup,
+  ignoreSignals,
+  isCooked,
+  joinGroup,
+  type Modes,
+  ownGroup,
+  readModes,
+  setForegroundGroup,
+  writeModes,
+} from '../../os/terminal.ts';
+import type { Session } from '../session.ts';
+import type { Job } from './job.ts';
+
+export class Lease {
+  /** The job that the running turn is waiting for. */
+  holder: Job | undefined;
+  /** The engine was started in it. */
+  private readonly frontEndGroup = ownGroup();
+  /** Present while the terminal is away from the front-end. */
+  private handover: { readonly modesBefore: Modes | undefined; group?: number } | undefined;
+
+  constructor(
+    readonly terminal: number,
+    private readonly session: Session,
+  ) {
+    ignoreSignals(signals.SIGTSTP, signals.SIGTTIN, signals.SIGTTOU);
+    joinGroup();
+  }
+
+  /** Once the session is ending, the terminal may already be another shell's. */
+  isHeldBy(job: Job): boolean {
+    return this.holder === job && this.session.root.cause === undefined;
+  }
+
+  /** Call it before anything of a job can touch the terminal. `modes` are those that the job had when it stopped. */
+  begin(modes?: Modes): void {
+    this.handover ??= { modesBefore: readModes(this.terminal) };
+    if (modes === undefined) return;
+    writeModes(this.terminal, modes);
+    this.session.emit({ kind: 'terminal-modes', change: 'resumed' });
+  }
+
+  give(group: number | undefined): boolean {
+    if (this.handover === undefined) return false;
+    if (group !== undefined) this.handover.group = group;
+    this.session.emit({ kind: 'foreground-job', running: true });
+    return group !== undefined && setForegroundGroup(this.terminal, group);
+  }
+
+  /** Modes that a job chose to leave, as `stty` does, stand. Returns them as the job left them. */
+  takeBack(jobWas: 'finished' | 'stopped' | 'killed'): Modes | undefined {
+    const { handover, terminal, session } = this;
+    if (handover === undefined) return undefined;
+    this.handover = undefined;
+    const isOurs =
+      setForegroundGroup(terminal, this.frontEndGroup) || foregroundGroup(terminal) === handover.group;
+    const left = jobWas === 'finished' ? undefined : readModes(terminal);
+    if (isOurs && left && handover.modesBefore?.equals(left) === false) {
+      writeModes(terminal, handover.modesBefore);
+      const change = jobWas === 'killed' && !isCooked(left) ? 'repaired' : 'restored';
+      session.emit({ kind: 'terminal-modes', change });
+    }
+    session.emit({ kind: 'foreground-job', running: false });
+    return left;
+  }
+
+  resized(): void {
+    this.holder?.members.signalOutsiders(signals.SIGWINCH);
+  }
+
+  /** Only the foreground may read the terminal, so the engine is there for the length of one call. */
+  inForeground<T>(read: () => T): T {
+    const { terminal } = this;
+    const former = foregroundGroup(terminal) ?? this.frontEndGroup;
+    setForegroundGroup(terminal, ownGroup());
+    try {
+      return read();
+    } finally {
+      setForegroundGroup(terminal, former);
+    }
+  }
+}

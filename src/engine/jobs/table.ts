@@ -1,0 +1,62 @@
+// The jobs that have been parked, by the numbers that people call them.
+
+import { signals } from '../../os/processes.ts';
+import type { JobState } from '../../protocol/frames.ts';
+import { fail } from '../halt.ts';
+import type { Session } from '../session.ts';
+import { statusOf } from '../turn/report.ts';
+import { escapeUnprintable } from '../values/quote.ts';
+import type { CommandJob } from './command-job.ts';
+
+const TITLE_PATTERN = /^.{0,60}/u;
+
+export class JobTable {
+  /** The one that was parked last comes last. */
+  readonly numbers = new Map<CommandJob, number>();
+
+  constructor(private readonly session: Session) {}
+
+  park(job: CommandJob): number {
+    const number = this.numbers.get(job) ?? Math.max(0, ...this.numbers.values()) + 1;
+    this.numbers.delete(job);
+    this.numbers.set(job, number);
+    this.announce(job);
+    return number;
+  }
+
+  remove(job: CommandJob): void {
+    if (this.numbers.delete(job)) this.session.workEnded();
+  }
+
+  /** `2` and `%2` are job 2. With no name it is the one that was parked last. */
+  find(command: string, names: readonly string[]): CommandJob {
+    if (names.length > 1) fail(`${command}: it takes one job, as in \`${command} 1\``);
+    const [name = '%'] = names;
+    const jobs = [...this.numbers.keys()];
+    if (jobs.length === 0) fail(`${command}: there are no jobs`);
+    if (/^%[%+]?$/.test(name)) return jobs.at(-1) as CommandJob;
+    return (
+      jobs.find((job) => String(this.numbers.get(job)) === name.replace(/^%/, '')) ??
+      fail(`${command}: there is no job ${name}`, '`jobs` lists them')
+    );
+  }
+
+  announce(job: CommandJob): void {
+    const number = this.numbers.get(job);
+    if (number === undefined) return;
+    const { state } = job;
+    const status = state.kind === 'ended' && state.ending.kind === 'halt' ? statusOf(state.ending.halt) : 0;
+    this.session.emit({ kind: 'job', job: number, title: titleOf(job), state: stateOf(job), status });
+  }
+}
+
+export function stateOf({ state }: CommandJob): JobState {
+  if (state.kind !== 'stopped') return state.kind === 'ended' ? 'ended' : 'running';
+  return state.signal === signals.SIGTTIN || state.signal === signals.SIGTTOU ? 'wants-terminal' : 'stopped';
+}
+
+export function titleOf({ site: { source, span } }: CommandJob): string {
+  const text = source.text.slice(span.start, span.end).trim();
+  const shown = TITLE_PATTERN.exec(text)?.[0] ?? '';
+  return escapeUnprintable(shown.length < text.length ? `${shown}…` : shown);
+}

@@ -1,0 +1,31 @@
+// Holding a turn or a job still: its fibers do not run, and its processes are stopped.
+
+import { signals } from '../os/processes.ts';
+import type { Child } from './processes/launcher.ts';
+
+export class Pause {
+  /** The running processes that no job reaches through a process group. */
+  readonly children = new Set<Child>();
+  /** What to do for each fiber whose time came meanwhile. Present only while paused. */
+  held: (() => void)[] | undefined;
+  private stopped: Child[] = [];
+
+  holdFibers(): void {
+    this.held ??= [];
+  }
+
+  suspend(): void {
+    this.holdFibers();
+    this.stopped = [...this.children];
+    for (const child of this.stopped) child.signalAll(signals.SIGSTOP);
+  }
+
+  resume(): void {
+    const { held, stopped } = this;
+    if (held === undefined) return;
+    this.held = undefined;
+    this.stopped = [];
+    for (const child of stopped) if (this.children.has(child)) child.signalAll(signals.SIGCONT);
+    for (const release of held) release();
+  }
+}
