@@ -18,11 +18,16 @@ async function main(args: readonly string[]): Promise<number> {
 
   const request = parseCommandLine(isLogin ? ['--login', ...args] : args);
   if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);
-  const { runBatch } = await import('./frontend/batch/batch.ts');
+  const { kind } = request.source;
+  const isInteractive =
+    kind === 'interactive' || (kind === 'unstated' && (await import('./os/descriptors.ts')).isTerminal(0));
+  const run = isInteractive
+    ? (await import('./frontend/shell/shell.ts')).runShell
+    : (await import('./frontend/batch/batch.ts')).runBatch;
   const { loadTransport } = await import('./transports.ts');
-  const transport = request.transport ?? 'identity';
+  const transport = request.transport ?? (isInteractive ? 'child' : 'identity');
   if (transport === 'identity') (await import('./os/reaper.ts')).claimAllChildren();
-  return runBatch(request, await loadTransport(transport));
+  return run(request, await loadTransport(transport));
 }
 
 main(process.argv.slice(2))

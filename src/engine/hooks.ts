@@ -1,6 +1,11 @@
 // The hook table: blocks that the host calls by name. It is a namespace of its own, which no program can read.
 
-import { hookParameterShapes, parseSignature, type Scheme } from '../language/check/index.ts';
+import {
+  HOOK_SIGNATURES,
+  hookParameterShapes,
+  parseSignature,
+  type Scheme,
+} from '../language/check/index.ts';
 import type { CompileRequest } from '../language/compile.ts';
 import { CompileError } from '../language/diagnostic.ts';
 import type { Source } from '../language/source.ts';
@@ -15,75 +20,52 @@ import { print } from './io/output.ts';
 import { apply, type Block } from './machine/block.ts';
 import { machine, type Step } from './machine/registers.ts';
 import { runSteps, type Steps } from './machine/steps.ts';
+import { shellHooks } from './startup/shell-hooks.ts';
 import { statusOf } from './turn/report.ts';
 import { Dict } from './values/dict.ts';
 import type { Value } from './values/value.ts';
 
 /** The conditions under which a kind of hook runs. They are the hook's to decide, not its caller's. */
 export interface HookPolicy {
-  /** It must be usable at one of these. */
-  readonly signatures: readonly string[];
   readonly terminal?: 'denied' | 'leased';
   readonly limitMs?: number;
   /** When it returns nothing, what it wrote is its text. */
   readonly capturesText?: true;
 }
 
-const OPTION = (type: string) => `<\`some ${type} | \`none>`;
-const EDITOR_STATE = 'history: [String], keymap: String, state: s';
-const COMPLETION = '[words: [String], current: Int, offset: Int]';
-
 const POLICIES: Record<HookKind, HookPolicy> = {
-  function: { signatures: [] },
-  prompt: { signatures: ['String', 'Unit'], terminal: 'denied', capturesText: true },
-  'prompt-transform': {
-    signatures: ['[base: String] -> String', '[base: String] -> Unit'],
-    terminal: 'denied',
-    capturesText: true,
-  },
-  startup: { signatures: ['a'], terminal: 'denied' },
-  'pre-exec': { signatures: ['[src: String] -> Unit'] },
-  'post-exec': { signatures: ['[src: String, status: Int] -> Unit'] },
-  chpwd: { signatures: ['[old: String, new: String] -> Unit'] },
-  'buffer-change': {
-    signatures: [
-      `[old_buf: String, line: String, pos: Int, ${EDITOR_STATE}] -> ` +
-        `[ghost: ${OPTION('String')}, highlights: [[start: Int, end: Int, style: String]], state: s] where s: data`,
-    ],
-    terminal: 'denied',
-    limitMs: 100,
-  },
-  keybinding: {
-    signatures: [
-      `[line: String, cursor: Int, ${EDITOR_STATE}] -> ` +
-        `[line: String, cursor: Int, accept: Bool, push: ${OPTION('[line: String, cursor: Int]')}, state: s] where s: data`,
-    ],
-    terminal: 'leased',
-  },
-  complete: {
-    signatures: [`${COMPLETION} -> [String]`, `${COMPLETION} -> [[replacement: String, display: String]]`],
-    terminal: 'denied',
-    limitMs: 500,
-  },
+  function: {},
+  prompt: { terminal: 'denied', capturesText: true },
+  'prompt-transform': { terminal: 'denied', capturesText: true },
+  startup: { terminal: 'denied' },
+  'pre-exec': {},
+  'post-exec': {},
+  chpwd: {},
+  'buffer-change': { terminal: 'denied', limitMs: 100 },
+  keybinding: { terminal: 'leased' },
+  complete: { terminal: 'denied', limitMs: 500 },
 };
 
 export function hookRole(kind: HookKind): CompileRequest['role'] {
   return {
     kind: 'hook',
     description: `a ${kind} hook`,
-    signatures: POLICIES[kind].signatures.map(parseSignature),
+    signatures: HOOK_SIGNATURES[kind].map(parseSignature),
   };
 }
 
-interface Hook {
+export interface Hook {
   readonly kind: HookKind;
   readonly block: Block;
   readonly scheme: Scheme;
   readonly source: Source;
+  /** The plugin that it came with. */
+  readonly owner?: string;
 }
 
 /** Questions that the engine answers by itself. */
-const BUILT_IN_HOOKS = new Map<string, () => Step>([
+const BUILT_IN_HOOKS = new Map<string, (...args: Value[]) => Step>([
+  ...Object.entries(shellHooks),
   ['ral:stray-output', () => context().session.strayLog.take()],
 ]);
 
@@ -98,6 +80,11 @@ export class Hooks {
     return this.table.delete(name);
   }
 
+  /** In the order defined. */
+  entries(): [name: string, hook: Hook][] {
+    return [...this.table];
+  }
+
   policy(name: string): HookPolicy {
     return POLICIES[this.table.get(name)?.kind ?? 'function'];
   }
@@ -106,31 +93,38 @@ export class Hooks {
   invocation(name: string, args: readonly Value[], call: Source): () => Step {
     const refuse = (code: string, message: string, hints: string[] = []) =>
       new CompileError([{ code, message, hints, source: call, span: { start: 0, end: 0 } }]);
+    const wrongCount = (wanted: number) =>
+      refuse(
+        'T0094',
+        `the hook \`${name}\` takes ${wanted} argument${wanted === 1 ? '' : 's'}, not ${args.length}`,
+      );
     const hook = this.table.get(name);
     if (hook === undefined) {
       const builtIn = BUILT_IN_HOOKS.get(name);
-      if (builtIn) return builtIn;
+      if (builtIn && builtIn.length === args.length) return () => builtIn(...args);
+      if (builtIn) throw wrongCount(builtIn.length);
       const hints = nearest(name, this.table.keys()).map((other) => `did you mean \`${other}\`?`);
       throw refuse('T0093', `there is no hook named \`${name}\``, hints);
     }
     const shapes = hookParameterShapes(hook.scheme);
-    if (shapes.length !== args.length) {
-      throw refuse(
-        'T0094',
-        `the hook \`${name}\` takes ${shapes.length} argument${shapes.length === 1 ? '' : 's'}, not ${args.length}`,
-      );
-    }
+    if (shapes.length !== args.length) throw wrongCount(shapes.length);
     const agreements = new Agreements();
     for (const [index, shape] of shapes.entries()) {
       const refusal = admit(args[index] as Value, shape, agreements);
       if (refusal !== undefined)
         throw refuse('T0095', `argument ${index + 1} of the hook \`${name}\`: ${refusal}`);
     }
+    return () => this.call(name, args);
+  }
+
+  /** Runs a hook that exists, with arguments that fit it. */
+  call(name: string, args: readonly Value[]): Step {
+    const hook = this.table.get(name) as Hook;
     const run = () => {
       machine.site = { frame: name, source: hook.source, span: { start: 0, end: 0 } };
       return apply(hook.block, args);
     };
-    return POLICIES[hook.kind].capturesText ? () => runSteps(valueOrText(run)) : run;
+    return POLICIES[hook.kind].capturesText ? runSteps(valueOrText(run)) : run();
   }
 
   /** Runs a command that a person or model submitted, with the lifecycle hooks around it in the same frame. */

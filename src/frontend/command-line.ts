@@ -15,7 +15,7 @@ export class UsageError extends Error {
 }
 
 /** Writes at once. Node's own stdout and stderr would make a pipe non-blocking for everyone who shares it. */
-export function say(fd: 1 | 2, text: string): void {
+export function say(fd: 1 | 2, text: string | Uint8Array): void {
   try {
     writeFileSync(fd, text);
   } catch {
@@ -44,6 +44,10 @@ export interface RunRequest {
   readonly audit: 'compact' | 'pretty' | undefined;
   readonly transport: 'identity' | 'child' | undefined;
   readonly recursionLimit: number | undefined;
+  /** These three are for the interactive shell. */
+  readonly surface: 'minimal' | 'readline' | undefined;
+  readonly login: boolean;
+  readonly startupFiles: boolean;
 }
 
 export type Request = RunRequest | { readonly kind: 'print'; readonly topic: 'help' | 'version' };
@@ -58,6 +62,7 @@ const OPTIONS = {
   transport: { type: 'string' },
   'recursion-limit': { type: 'string' },
   capabilities: { type: 'string' },
+  surface: { type: 'string' },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'V' },
   // Tools pass these to any shell. They change nothing in a batch run.
@@ -120,6 +125,9 @@ export function parseCommandLine(args: readonly string[]): Request {
   if (transport !== undefined && transport !== 'identity' && transport !== 'child') {
     throw new UsageError('--transport is `identity` or `child`');
   }
+  const surface = given.get('surface');
+  if (surface !== undefined && surface !== 'minimal' && surface !== 'readline')
+    throw new UsageError('--surface is `minimal` or `readline`');
   const limit = given.get('recursion-limit');
   if (limit !== undefined && !/^[1-9]\d{0,14}$/.test(limit))
     throw new UsageError('--recursion-limit is a whole number, 1 or more');
@@ -131,5 +139,8 @@ export function parseCommandLine(args: readonly string[]): Request {
     audit: given.has('audit') ? (given.has('pretty') ? 'pretty' : 'compact') : undefined,
     transport,
     recursionLimit: limit === undefined ? undefined : Number(limit),
+    surface,
+    login: given.has('login'),
+    startupFiles: !given.has('norc') && !given.has('noprofile'),
   };
 }

@@ -4,6 +4,7 @@ import { say } from './command-line.ts';
 const HELP = `ral, a typed shell
 
 Usage:
+  ral [OPTION…]                   start the interactive shell
   ral [OPTION…] FILE [ARG…]       run a script
   ral [OPTION…] -c SOURCE [ARG…]  run the source given
   ral [OPTION…] -s                run the source on standard input
@@ -13,6 +14,10 @@ Options:
   --audit [--pretty]    report what ran, as JSON on standard error
   --recursion-limit N   the deepest that calls may nest (100000)
   --transport NAME      identity (the engine runs in this process) or child
+  -i                    be interactive even without a terminal
+  -l, --login           first take the environment that /etc/profile and ~/.profile give
+  --norc                skip that, and the rc file
+  --surface NAME        readline (the full editor) or minimal
   -h, --help            show this
   -V, --version         show the version
 

@@ -1,6 +1,7 @@
 // Starting a program. posix_spawn costs the same whatever the size of our heap; fork does not.
 
 import { constants } from 'node:os';
+import { withChildLimits } from './child-limits.ts';
 import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
 import { koffi, libc, systemError } from './libc.ts';
@@ -136,7 +137,9 @@ function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number |
   arrangeDescriptors(request.descriptors);
   addChdir(actions, request.cwd);
   const argv = [...request.argv, null];
-  const errno = posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers);
+  const errno = withChildLimits(() =>
+    posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers),
+  );
   actionsDestroy(actions);
   if (errno !== 0) throw systemError(errno);
   return spawnedPid[0] as number;

@@ -2,7 +2,15 @@
 // finds it even after the engine has died; an engine that adopts orphans also finds those that shed it.
 
 import { setTimeout as delay } from 'node:timers/promises';
-import { allProcesses, carries, type ProcessInfo, processTrees, sendSignal, signals } from './processes.ts';
+import {
+  allProcesses,
+  carries,
+  groupMembers,
+  type ProcessInfo,
+  processTrees,
+  sendSignal,
+  signals,
+} from './processes.ts';
 
 /** How long a process has between being asked to end and being killed. */
 export const TERMINATION_GRACE_MS = 1000;
@@ -41,5 +49,16 @@ export async function endStrays(mark: string, adopted: () => number[] = () => []
       }
     }
     await delay(pause);
+  }
+}
+
+/** Hangs up a process group, and kills what is left of it when the grace is over. */
+export async function endGroup(group: number): Promise<void> {
+  sendSignal(-group, signals.SIGHUP);
+  sendSignal(-group, signals.SIGCONT);
+  const graceEnd = performance.now() + TERMINATION_GRACE_MS;
+  while (groupMembers(group).length > 0) {
+    if (performance.now() > graceEnd) return void sendSignal(-group, signals.SIGKILL);
+    await delay(10);
   }
 }

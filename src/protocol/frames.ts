@@ -95,7 +95,8 @@ const Dispatch = v.strictObject({
   turnLimitMs: v.optional(Milliseconds),
   /** The longest that a worker born in this turn may live. */
   detachedLimitMs: v.optional(Milliseconds),
-  result: v.picklist(['data', 'rendered', 'none']),
+  /** `shown` is for a prompt: it is `rendered`, but Unit and Bytes stay data, to be left out and written as they are. */
+  result: v.picklist(['data', 'rendered', 'shown', 'none']),
   /** How to lay out what the engine renders. */
   display: v.optional(v.strictObject({ color: v.boolean(), columns: Count })),
   /** Records the whole turn, and adds that to the report as JSON. */

@@ -12,6 +12,7 @@ import { poll } from '../machine/fiber.ts';
 import type { Steps } from '../machine/steps.ts';
 import { checkArguments, type Invocation } from '../processes/external.ts';
 import { explainLaunchError, findProgram } from '../processes/lookup.ts';
+import { pluginBuiltins } from '../startup/plugins.ts';
 import { Dict } from '../values/dict.ts';
 import type { List } from '../values/list.ts';
 import { startWorker } from '../workers/registry.ts';
@@ -59,6 +60,7 @@ export const hostBuiltins: ReadonlyMap<string, readonly BuiltinDefinition[]> = n
   ['watch', [watch]],
   ['detach', [detach]],
   ['jobs', jobBuiltins],
+  ['plugins', pluginBuiltins],
 ]);
 
 function launchDetached(invocation: Invocation): number {

@@ -1,8 +1,10 @@
 // The job of a submitted command, which can be parked. It runs in a fiber, a scope and a shell state of its own, so
 // its turn can report while all that it holds stays as it is: stages, an unfinished redirect, a guard's resource.
 // When it goes on, the indivisible work that was under way finishes, and what would have followed is dropped.
+// A top-level `let` that was waiting for that work still gets its value.
 
 import type { Site } from '../../language/site.ts';
+import type { Source, Span } from '../../language/source.ts';
 import { signals } from '../../os/processes.ts';
 import type { Modes } from '../../os/terminal.ts';
 import { context, type ShellState } from '../context.ts';
@@ -41,6 +43,8 @@ export class CommandJob extends Job {
   site: Site = machine.site;
   private depth = 0;
   private dropsRest = false;
+  /** The next top-level `let`, and whether a parked job is going on for its sake. */
+  private binding: { readonly source: Source; readonly span: Span; isAwaited: boolean } | undefined;
   private modes: Modes | undefined;
   private readonly shell: ShellState = { ...context().shell };
   private readonly undoings = new Set<(shell: ShellState) => void>();
@@ -107,9 +111,16 @@ export class CommandJob extends Job {
       ending = { kind: 'halt', halt };
     }
     if (needsEngine) this.engineNeeds--;
-    if (--this.depth === 0 && this.dropsRest) throw new Dropped(ending);
+    if (--this.depth === 0 && this.dropsRest && !(ending.kind === 'value' && this.awaitsBinding()))
+      throw new Dropped(ending);
     if (ending.kind === 'halt') throw ending.halt;
     return ending.value as T;
+  }
+
+  expectBinding(source: Source, span: Span | undefined): void {
+    if (span === this.binding?.span) return;
+    if (this.dropsRest) throw new Dropped({ kind: 'value', value: null });
+    this.binding = span && { source, span, isAwaited: false };
   }
 
   noteScopedChange(shell: ShellState, undo: (shell: ShellState) => void): () => void {
@@ -158,6 +169,14 @@ export class CommandJob extends Job {
     if (members.size === 0 || (state.kind === 'stopped' && !members.anyStopped)) {
       if (state.kind !== 'running') this.resume();
     } else if (members.allStopped) this.settle();
+  }
+
+  private awaitsBinding(): boolean {
+    const { binding, site } = this;
+    if (binding === undefined) return false;
+    const { source, span } = binding;
+    binding.isAwaited ||= site.source === source && span.start <= site.span.start && site.span.end <= span.end;
+    return binding.isAwaited;
   }
 
   private settle(): void {

@@ -1,5 +1,6 @@
 // A Leased turn's hold on the terminal. With job control it is a Job; without, it is a SharedGroup.
 
+import type { Source, Span } from '../../language/source.ts';
 import type { ProcessChange } from '../../os/reaper.ts';
 import { rememberModes } from '../../os/terminal.ts';
 import type { Cause } from '../../protocol/frames.ts';
@@ -24,6 +25,8 @@ export interface Foreground {
   whole?<T extends Value>(steps: Steps<T>, needsEngine: boolean): Steps<T>;
   /** Notes a change to `shell` that `undo` will take back. Call the returned function when it has. */
   noteScopedChange?(shell: ShellState, undo: (shell: ShellState) => void): () => void;
+  /** The last top-level binding has landed, and the next, if any, is made by the statement at `span`. */
+  expectBinding?(source: Source, span: Span | undefined): void;
   /** The turn is over. */
   close(): void;
 }

@@ -73,7 +73,7 @@ function stillHolds({ unit, assumptions }: Cached, source: Source, bindings: Bin
   return true;
 }
 
-function loadModule(written: string, importer: Source): LoadedModule {
+export function loadModule(written: string, importer: Source): LoadedModule {
   try {
     const expanded = expandPath(written, context().shell.environment);
     const base = importer.path === undefined || expanded.startsWith('/') ? '' : `${dirname(importer.path)}/`;

@@ -51,12 +51,14 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
 }
 
 /** A block or a worker may keep what this makes alive, so it holds the seeds and nothing else of the turn. */
-function runner({ bindings }: Session, { unit, seeds }: SeededUnit, persists: boolean): () => Step {
-  const { definitions, checked, source } = unit;
+export function runner({ bindings }: Session, { unit, seeds }: SeededUnit, persists: boolean): () => Step {
+  const { definitions, bindingSpans, checked, source } = unit;
+  const expect = (index: number) => persists && context().foreground?.expectBinding?.(source, bindingSpans[index]);
   const read = (name: string) => ((seeds.get(name) ?? bindings.get(name)) as Binding).value;
   const define = (index: number, value: Value) => {
     const local = definitions[index];
     if (persists && local) bindings.set(local.name, { value, scheme: checked.schemes.get(local) as Scheme });
+    expect(index + 1);
   };
   return () => {
     const agreements = new Agreements();
@@ -65,6 +67,7 @@ function runner({ bindings }: Session, { unit, seeds }: SeededUnit, persists: bo
       const refusal = admit(read(name), shape, agreements);
       if (refusal !== undefined) fail(`$${name}: ${refusal}`);
     }
+    expect(0);
     return runUnit(unit, { read, define, agreements });
   };
 }

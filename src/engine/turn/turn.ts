@@ -130,7 +130,7 @@ export class Turn {
       stdout: session.strayLog,
       stderr: session.strayLog,
       args: (dispatch.program.kind === 'source' && dispatch.program.args) || [],
-      handlers: [],
+      handlers: session.configuration.handlers,
       launcher: session.launcher,
       foreground,
       trail,
@@ -157,8 +157,7 @@ export class Turn {
     const { result, display, audit } = this.dispatch;
     if (audit) toWire(value, 'the result');
     if (result === 'none') return value;
-    // Nothing is shown for Unit, and Bytes are written as they are, so a front-end needs to tell these from text.
-    const asData = result === 'data' || value === null || Buffer.isBuffer(value);
+    const asData = result === 'data' || (result === 'shown' && (value === null || Buffer.isBuffer(value)));
     this.result = toWire(
       asData ? value : yield* render(value, display?.columns ?? DEFAULT_COLUMNS),
       'the result',

@@ -3,7 +3,6 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { isTerminal } from '../../os/descriptors.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { type ProgramSource, UsageError } from '../command-line.ts';
 
@@ -14,11 +13,6 @@ export function readScript(
   if (source.kind === 'text') return { name: '<command>', text: source.text };
   if (source.kind === 'file')
     return { name: source.path, text: readText(source.path, source.path), path: resolve(cwd, source.path) };
-  if (source.kind === 'interactive' || (source.kind === 'unstated' && isTerminal(0))) {
-    throw new UsageError(
-      'this version has no interactive shell; give it a script, -c SOURCE or -s (see `ral --help`)',
-    );
-  }
   return { name: '<stdin>', text: readText(0, 'standard input') };
 }
 

@@ -71,6 +71,8 @@ export const CODES = {
   tableNotWritten: 'T0079',
   /** One unknown computation is both bound and applied, so it has two defaults. */
   conflictingDefaults: 'T0080',
+  /** A table of options lacks a key that it must have. */
+  missingOptions: 'T0081',
 } as const;
 
 export type Code = (typeof CODES)[keyof typeof CODES];

@@ -7,13 +7,14 @@ import { checkStatement } from './bindings.ts';
 import { CODES } from './codes.ts';
 import { inferComp } from './computations.ts';
 import { judgeGate } from './gates.ts';
-import { checkHostFile } from './options.ts';
+import { checkHostFile } from './host-files.ts';
 import { inferHook, refuseUndecidedExports } from './roles.ts';
 import { type Scheme, Sealer } from './scheme.ts';
 import { type Shape, Shaper } from './shape.ts';
 import { TooComplex, type Type } from './types.ts';
 import { type Environment, needsReadmission, Unit } from './unit.ts';
 
+export { HOOK_SIGNATURES } from './hook-signatures.ts';
 export { type DataShape, type Scheme, sameScheme, schemeOfData } from './scheme.ts';
 export { type CollectionShape, hookParameterShapes, type RowShape, type Shape } from './shape.ts';
 export { showScheme } from './show.ts';
@@ -31,8 +32,12 @@ export interface Checked {
   readonly schemes: ReadonlyMap<Local, Scheme>;
   /** Stored data of which this unit asks something new, to admit before the first statement. */
   readonly readmissions: readonly Readmission[];
-  /** For a hook, the type of its block. */
+  /** For a hook, the type of its block. For a plugin that takes options, that of a block which takes them. */
   readonly result: Scheme | undefined;
+  /** A plugin's hooks, by kind or as `key-1` and so on. */
+  readonly hooks: ReadonlyMap<string, Scheme>;
+  /** An rc file's plugins as it wrote them. At run time a record's keys are sorted. */
+  readonly pluginOrder: readonly string[];
 }
 
 export interface Readmission {
@@ -59,8 +64,8 @@ export function* check(program: Program, environment: Environment): Generator<vo
       else if (role.kind !== 'hook' && role.kind !== 'host-file') inferComp(unit, statement.comp);
       yield;
     }
-    if (role.kind === 'host-file') checkHostFile(unit, role.file, last);
-    const result = role.kind === 'hook' ? inferHook(unit, role, last, span) : undefined;
+    let result = role.kind === 'hook' ? inferHook(unit, role, last, span) : undefined;
+    if (role.kind === 'host-file') result = checkHostFile(unit, role.file, last, span);
     unit.solver.leave(0);
     for (const gate of unit.gates) judgeGate(unit, gate);
     if (role.kind === 'module' && problems.count === 0) refuseUndecidedExports(unit, program);
@@ -116,5 +121,7 @@ function readBack(unit: Unit, { statements, source }: Program, result: Type | un
     schemes,
     readmissions,
     result: result && sealer.seal(result),
+    hooks: new Map(Array.from(unit.hooks, ([name, type]) => [name, sealer.seal(type)])),
+    pluginOrder: unit.pluginOrder,
   };
 }

@@ -1,7 +1,7 @@
-// The options of `within`, `grant` and host files. Their names are syntax, checked against a table; their
+// The options of `within`, `grant` and profiles. Their names are syntax, checked against a table; their
 // values are ordinary uses, so they can decide a capture or the shape of decoded data.
 
-import type { Expr, Labelled, Statement } from '../core.ts';
+import type { Expr, Labelled } from '../core.ts';
 import { CODES } from './codes.ts';
 import { didYouMean, labelsOf } from './explain/wording.ts';
 import { inferArm, resultSpan } from './forms.ts';
@@ -9,11 +9,11 @@ import { passGate } from './gates.ts';
 import type { Reason } from './reason.ts';
 import { valueType } from './signature.ts';
 import { COMMAND, resolve, STRING, type Type } from './types.ts';
-import type { HostFile, Unit } from './unit.ts';
+import type { Unit } from './unit.ts';
 import { checkValue, inferValue } from './values.ts';
 
-type Rule = (unit: Unit, option: Labelled<Expr>) => void;
-type Table = Readonly<Record<string, Rule>>;
+export type Rule = (unit: Unit, option: Labelled<Expr>) => void;
+export type Table = Readonly<Record<string, Rule>>;
 
 const ANCHORS =
   'absolute cwd home tempdir scratch worktree gitdir repository xdg-config xdg-data xdg-cache xdg-state xdg-bin';
@@ -22,7 +22,7 @@ const SELECTORS = 'path system rustup cargo go pyenv homebrew macports nix pkgsr
 const tags = (names: string, payload = '') => names.replace(/\S+/g, `| \`$& ${payload}`).slice(2);
 const places = () => tags(ANCHORS, 'String');
 
-function typed(signature: () => string, wants: string): Rule {
+export function typed(signature: () => string, wants: string): Rule {
   return (unit, { label, value }) => {
     checkValue(unit, value, valueType(signature()), { kind: 'option', name: label, wants });
   };
@@ -46,7 +46,7 @@ const GRANT: Table = {
   shell: typed(() => `[<${tags('chdir detach')}>]`, 'a list of verbs, such as [`chdir, `detach]'),
 };
 
-const TABLES: Readonly<Record<'within' | 'grant' | HostFile, Table>> = {
+const TABLES: Readonly<Record<'within' | 'grant' | 'profile', Table>> = {
   within: {
     dir(unit, { value }) {
       const reason: Reason = { kind: 'option', name: 'dir', wants: 'a path' };
@@ -59,22 +59,6 @@ const TABLES: Readonly<Record<'within' | 'grant' | HostFile, Table>> = {
   grant: GRANT,
   profile: GRANT,
 };
-
-/** Which options a host file gives must be a fact about its text. `()` and an empty file give none. */
-export function checkHostFile(unit: Unit, file: HostFile, last: Statement | undefined): void {
-  if (last === undefined) return;
-  const tail = last.kind === 'run' && last.comp.kind === 'return' ? last.comp.value : undefined;
-  if (tail?.kind === 'unit') return;
-  if (tail?.kind === 'record' && tail.base === undefined) return checkOptions(unit, file, tail.fields);
-  unit.problems.report({
-    code: CODES.optionsNotWritten,
-    message: `this ${file} must end in a record whose keys are written out`,
-    span: (tail ?? last).span,
-    hints: [
-      `compute only the values, as in \`return [${Object.keys(TABLES[file])[0]}: …]\`; \`return ()\` gives no options`,
-    ],
-  });
-}
 
 export function checkOptions(
   unit: Unit,
@@ -95,7 +79,7 @@ export function checkOptions(
   }
 }
 
-function checkOption(unit: Unit, owner: string, table: Table, option: Labelled<Expr>): void {
+export function checkOption(unit: Unit, owner: string, table: Table, option: Labelled<Expr>): void {
   const { label, labelSpan } = option;
   if (Object.hasOwn(table, label)) {
     table[label]?.(unit, option);
@@ -111,7 +95,7 @@ function checkOption(unit: Unit, owner: string, table: Table, option: Labelled<E
 }
 
 /** Which keys a table has must be a fact about the program's text. */
-function nested(table: Table): Rule {
+export function nested(table: Table): Rule {
   return (unit, { label, value }) => {
     if (value.kind === 'record' && value.base === undefined) {
       for (const option of value.fields) checkOption(unit, label, table, option);
@@ -129,7 +113,7 @@ function nested(table: Table): Rule {
 }
 
 /** A map that is written out is checked arm by arm, so that an error names its command. */
-function checkHandlers(unit: Unit, { value }: Labelled<Expr>): void {
+export function checkHandlers(unit: Unit, { value }: Labelled<Expr>): void {
   if (value.kind === 'map' && value.entries.every(({ key }) => key?.kind === 'string')) {
     for (const entry of value.entries)
       checkHandler(unit, entry.value, (entry.key as Expr & { kind: 'string' }).value);

@@ -39,15 +39,30 @@ export function inferHook(
   last: Statement | undefined,
   span: Span,
 ): Type {
+  return fitHook(
+    unit,
+    role,
+    () => (last?.kind === 'run' ? inferBound(unit, { comp: last.comp }) : UNIT),
+    span,
+  ).type;
+}
+
+/** Infers a block's type, and holds it to a hook's. `fitted` is the signature that it met, as the block uses it. */
+export function fitHook(
+  unit: Unit,
+  role: Role & { kind: 'hook' },
+  infer: () => Type,
+  span: Span,
+): { type: Type; fitted?: Type } {
   const { solver, problems } = unit;
   const region = solver.enter();
-  const type = last?.kind === 'run' ? inferBound(unit, { comp: last.comp }) : UNIT;
+  const type = infer();
   solver.leave(region);
   solver.generalize(type);
-  if (problems.count > 0) return type;
+  if (problems.count > 0) return { type };
 
   const snapshot = seal(type);
-  if (role.signatures.length === 0 && snapshot.head === 'block') return type;
+  if (role.signatures.length === 0 && snapshot.head === 'block') return { type };
   const fits = (signature: Scheme) =>
     !new Unifier(unit.environment.poll).unify(
       solver.instantiate(signature),
@@ -57,11 +72,12 @@ export function inferHook(
   const signature = role.signatures.find(fits);
   // The real equation can still decide the shape of data that the hook decodes.
   if (signature !== undefined) {
-    solver.equate(solver.instantiate(signature), solver.instantiate(type), span, {
+    const fitted = solver.instantiate(signature);
+    solver.equate(fitted, solver.instantiate(type), span, {
       kind: 'hook',
       description: role.description,
     });
-    return type;
+    return { type, fitted };
   }
   const wanted = role.signatures.map((each) => `\`${showScheme(each)}\``).join(' or ');
   problems.report({
@@ -72,5 +88,5 @@ export function inferHook(
       snapshot.head === 'block' ? undefined : 'end the source with the block itself, as in `{ |event| … }`',
     ],
   });
-  return type;
+  return { type };
 }

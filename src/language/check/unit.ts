@@ -19,7 +19,7 @@ export interface Environment {
   readonly role: Role;
 }
 
-export type HostFile = 'profile';
+export type HostFile = 'profile' | 'rc' | 'manifest';
 
 export type Role =
   | { readonly kind: 'turn' }
@@ -49,6 +49,9 @@ export class Unit {
   readonly guards: { readonly guard: Comp; readonly acquisition: Bound }[] = [];
   readonly gates: Gate[] = [];
   imports: Map<string, Import> | undefined;
+  /** A plugin's hooks, by kind or as `key-1` and so on. */
+  readonly hooks = new Map<string, Type>();
+  pluginOrder: readonly string[] = [];
   /** How many values the check is inside. A chain of indexes can be deeper than the parser's limit on nesting. */
   depth = 0;
 

@@ -1,0 +1,54 @@
+// What start-up files and plugins have set up in a session, besides its hooks.
+
+import type { HandlerFrame } from '../processes/command.ts';
+import type { Dict } from '../values/dict.ts';
+import type { Value } from '../values/value.ts';
+
+export interface Settings {
+  readonly editMode: string;
+  readonly bell: boolean;
+  readonly surface: string;
+  readonly valuePrefix: string;
+  readonly valueColor: string;
+}
+
+export interface KeyBinding {
+  readonly hook: string;
+  readonly chords: readonly string[];
+  /** A regex, which the text left of the cursor must match. */
+  readonly guard: string | undefined;
+}
+
+export interface Plugin {
+  /** Tells this loading of the plugin from any other. */
+  readonly load: number;
+  readonly hooks: readonly string[];
+  readonly keys: readonly KeyBinding[];
+  readonly handlers: Dict;
+  /** What its editor hooks start from. */
+  readonly state: Value;
+}
+
+export class Configuration {
+  settings: Settings = {
+    editMode: 'emacs',
+    bell: false,
+    surface: 'readline',
+    valuePrefix: '=> ',
+    valueColor: 'yellow',
+  };
+  rcHandlers: Dict | undefined;
+  /** By name, in the order loaded. */
+  readonly plugins = new Map<string, Plugin>();
+  loads = 0;
+
+  /** The handlers that every turn starts with. */
+  get handlers(): HandlerFrame[] {
+    const tables = [this.rcHandlers, ...Array.from(this.plugins.values(), (plugin) => plugin.handlers)];
+    return tables.flatMap((named) => (named ? { named, catchAll: undefined } : []));
+  }
+
+  get keys(): KeyBinding[] {
+    return [...this.plugins.values()].flatMap((plugin) => plugin.keys);
+  }
+}

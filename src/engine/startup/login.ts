@@ -1,0 +1,37 @@
+// A login shell's environment: whatever /etc/profile and ~/.profile leave in a POSIX shell's.
+
+import { closeSync, readFileSync } from 'node:fs';
+import { memoryFile } from '../../os/descriptors.ts';
+import { context } from '../context.ts';
+import { Environment } from '../environment.ts';
+import { Failure, fail, orFail } from '../halt.ts';
+import { print } from '../io/output.ts';
+import type { Steps } from '../machine/steps.ts';
+import { runExternal } from '../processes/external.ts';
+
+/** The helper shell's own bookkeeping. */
+const NOT_ADOPTED = ['SHLVL', '_'];
+/** The highest descriptor that `sh` can name, and so the one that a profile is least likely to use. */
+const REPORT_FD = 9;
+
+export function* adoptLoginEnvironment(): Steps {
+  const { shell, stderr, stdin } = context();
+  const report = orFail('cannot read the login environment', () => memoryFile(Buffer.alloc(0)));
+  try {
+    yield* runExternal({
+      name: '/bin/sh',
+      args: ['-l', '-c', `exec /usr/bin/env -0 >&${REPORT_FD}`],
+      extraDescriptors: [...Array<number>(REPORT_FD - 3).fill(stdin.descriptor), report],
+    });
+    const entries = readFileSync(`/proc/self/fd/${report}`, 'latin1').split('\0').slice(0, -1);
+    if (entries.length === 0) fail('a profile ended the shell that was reading it');
+    const adopted = Environment.of(entries.map((entry) => Buffer.from(entry, 'latin1')));
+    shell.environment = adopted.restoring(NOT_ADOPTED, shell.environment);
+    return null;
+  } catch (halt) {
+    if (!(halt instanceof Failure)) throw halt;
+    return yield print(`ral: the login environment was not adopted: ${halt.message}\n`, stderr);
+  } finally {
+    closeSync(report);
+  }
+}

@@ -1,0 +1,150 @@
+// Plugins: files that end in a manifest. One is installed whole or not at all, and sees none of the session's bindings.
+
+import { existsSync, readdirSync } from 'node:fs';
+import { hookParameterShapes, type Scheme } from '../../language/check/index.ts';
+import { CompileError } from '../../language/diagnostic.ts';
+import type { Source } from '../../language/source.ts';
+import type { HookKind } from '../../protocol/frames.ts';
+import { shippedPluginDirectory } from '../../shipped-plugins.ts';
+import { Agreements, admit } from '../admission.ts';
+import type { BuiltinDefinition } from '../builtins/define.ts';
+import { builtinNamed } from '../builtins/registry.ts';
+import { context } from '../context.ts';
+import { fail } from '../halt.ts';
+import type { Hook } from '../hooks.ts';
+import { print } from '../io/output.ts';
+import { Block, call1, force } from '../machine/block.ts';
+import { machine } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { anchorPath } from '../paths.ts';
+import { runner } from '../turn/programs.ts';
+import { Dict } from '../values/dict.ts';
+import type { List } from '../values/list.ts';
+import { describe } from '../values/text.ts';
+import type { Value } from '../values/value.ts';
+import type { KeyBinding } from './configuration.ts';
+import { blameFile, printDiagnostics, readHostFile } from './host-file.ts';
+import { parseKeys } from './key-notation.ts';
+
+const NO_BINDINGS = { scheme: () => undefined, names: () => [] };
+
+/** A name with a `/` is a path, relative to `importer`. Any other is the user's plugin of that name, or a shipped one. */
+function findPlugin(name: string, importer: Source | undefined): Source {
+  if (name.includes('/')) return readHostFile(name, importer);
+  const own = anchorPath(`xdg:config/ral/plugins/${name}.ral`, context().shell);
+  const path = [own, `${shippedPluginDirectory()}/${name}.ral`].find((each) => existsSync(each));
+  if (path !== undefined) return readHostFile(path);
+  const shipped = readdirSync(shippedPluginDirectory()).map((file) => file.replace(/\.ral$/, ''));
+  return fail(`there is no plugin '${name}': ${own} does not exist`, `ral comes with ${shipped.join(', ')}`);
+}
+
+export function* loadPlugin(written: string, options: Value, importer?: Source): Steps {
+  const { session } = context();
+  if (!(options instanceof Dict))
+    fail(`the options of the plugin '${written}' are ${describe(options)}`, 'for none, write `[:]`');
+  const source = findPlugin(written, importer);
+  const request = { source, role: { kind: 'host-file', file: 'manifest' }, bindings: NO_BINDINGS } as const;
+  const unit = yield* session.compiler.compile(request, () => {});
+  const { result: factory, hooks: schemes } = unit.checked;
+  blameFile(source);
+  const [shape] = factory ? hookParameterShapes(factory) : [];
+  const refusal = shape
+    ? admit(options, shape, new Agreements())
+    : options.keys().length > 0
+      ? 'it takes none'
+      : undefined;
+  if (refusal !== undefined) fail(`the options of the plugin '${written}' do not fit: ${refusal}`);
+  const tail = yield runner(session, { unit, seeds: new Map() }, false)();
+  const manifest = (tail instanceof Block ? yield call1(tail, options) : tail) as Dict;
+  blameFile(source);
+  return yield* install(manifest, source, schemes);
+}
+
+function* install(manifest: Dict, source: Source, schemes: ReadonlyMap<string, Scheme>): Steps {
+  const { session, stderr } = context();
+  const { configuration } = session;
+  const name = manifest.get('name') as string;
+  if (configuration.plugins.has(name)) fail(`a plugin named '${name}' is already loaded`);
+  const handlers = (manifest.get('handlers') ?? Dict.empty) as Dict;
+  const taken = handlers.keys().find((key) => configuration.handlers.some(({ named }) => named.get(key)));
+  if (taken !== undefined)
+    fail(`the plugin '${name}' has a handler for \`${taken}\`, and there is one already`);
+
+  const hooks = new Map<string, Hook>();
+  const add = (label: string, kind: HookKind, block: Value | undefined) => {
+    const scheme = schemes.get(label) as Scheme;
+    hooks.set(`${name}/${label}`, { kind, block: block as Block, scheme, source, owner: name });
+    return `${name}/${label}`;
+  };
+  const table = (manifest.get('hooks') ?? Dict.empty) as Dict;
+  for (const kind of table.keys()) add(kind, kind as HookKind, table.get(kind));
+  const bindings = ((manifest.get('keybindings') as List | undefined)?.toArray() ?? []) as readonly Dict[];
+  const keys: KeyBinding[] = [];
+  for (const [index, binding] of bindings.entries()) {
+    const guard = binding.get('guard') as string | undefined;
+    if (guard !== undefined) yield builtinNamed('re-match').call(guard, '');
+    const chords = parseKeys(binding.get('key') as string, guard !== undefined);
+    const hides = (earlier: KeyBinding) =>
+      earlier.guard === undefined && earlier.chords.every((chord, at) => chord === chords[at]);
+    const hider = [...configuration.keys, ...keys].find(hides);
+    if (hider) {
+      const warning = `the key '${chords.join(' ')}' of the plugin '${name}' can never fire: ${hider.hook} takes it first`;
+      yield print(`ral: ${warning}\n`, stderr);
+    }
+    keys.push({ hook: add(`key-${index + 1}`, 'keybinding', binding.get('handler')), chords, guard });
+  }
+
+  const state = manifest.get('state') ?? null;
+  configuration.plugins.set(name, {
+    load: ++configuration.loads,
+    hooks: [...hooks.keys()],
+    keys,
+    handlers,
+    state,
+  });
+  for (const [hookName, hook] of hooks) session.hooks.define(hookName, hook);
+  const startup = table.get('startup');
+  if (startup !== undefined) yield force(startup as Block);
+  return null;
+}
+
+function* loadByWords(words: List): Steps {
+  const [name, ...rest] = words.toArray() as readonly string[];
+  if (name === undefined) fail('load-plugin: it needs the name or the path of a plugin');
+  const options = rest.map((word): [string, Value] => {
+    const [, key, value = ''] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+    return key === undefined ? fail(`load-plugin: write the option '${word}' as NAME=VALUE`) : [key, value];
+  });
+  const { site } = machine;
+  try {
+    return yield* loadPlugin(name, Dict.from(options));
+  } catch (halt) {
+    if (!(halt instanceof CompileError)) throw halt;
+    yield printDiagnostics(halt);
+    machine.site = site;
+    return fail(`load-plugin: '${name}' does not compile`);
+  }
+}
+
+export const pluginBuiltins: readonly BuiltinDefinition[] = [
+  {
+    usage: 'load-plugin name-and-options…',
+    type: '[String] -> Command',
+    help: 'Loads a plugin by name or path, with options written as NAME=VALUE. Its handlers apply from the next line on.',
+    steps: loadByWords,
+  },
+  {
+    usage: 'unload-plugin name',
+    type: 'String -> Unit',
+    help: 'Removes the hooks, keys and handlers of the plugin whose manifest has this name.',
+    run: (name: string) => {
+      const { configuration, hooks } = context().session;
+      const loaded = `those loaded are: ${[...configuration.plugins.keys()].join(', ') || 'none'}`;
+      const plugin =
+        configuration.plugins.get(name) ?? fail(`unload-plugin: '${name}' is not loaded`, loaded);
+      for (const hook of plugin.hooks) hooks.remove(hook);
+      configuration.plugins.delete(name);
+      return null;
+    },
+  },
+];

@@ -1,0 +1,129 @@
+// The rc file. The checker has vouched for its keys and their types; its values are all judged before any is applied.
+
+import { existsSync } from 'node:fs';
+import { parseSignature } from '../../language/check/index.ts';
+import type { Source } from '../../language/source.ts';
+import { hardLimit, limitChildren, type Resource } from '../../os/child-limits.ts';
+import { context } from '../context.ts';
+import { DIRECTORY_VARIABLES } from '../environment.ts';
+import { variableSetting } from '../forms/within.ts';
+import { Failure, fail } from '../halt.ts';
+import { type Block, force } from '../machine/block.ts';
+import type { Steps } from '../machine/steps.ts';
+import { anchorPath } from '../paths.ts';
+import { runner } from '../turn/programs.ts';
+import { compileSeeded } from '../turn/seeds.ts';
+import { Dict } from '../values/dict.ts';
+import { describe } from '../values/text.ts';
+import { type Value, Variant } from '../values/value.ts';
+import type { Settings } from './configuration.ts';
+import { blameFile, readHostFile, reportingFaults } from './host-file.ts';
+import { loadPlugin } from './plugins.ts';
+
+const PLACES = ['xdg:config/ral/rc', '~/.ralrc'];
+const COLORS = ['black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white', 'none'];
+
+/** `keepsRecursionLimit` says that the command line set one, which wins. */
+export function* startUp(keepsRecursionLimit: Value): Steps {
+  const path = PLACES.flatMap(existing)[0];
+  if (path === undefined) return null;
+  blameFile({ name: path });
+  const rc = yield* reportingFaults(applyRc(path, keepsRecursionLimit === true));
+  if (rc === undefined) return null;
+  for (const [name, options] of rc.plugins) {
+    blameFile(rc.source);
+    yield* reportingFaults(loadPlugin(name, options, rc.source));
+  }
+  yield* reportingFaults(runBlock(rc.startup));
+  return null;
+}
+
+/** Without a home directory there is no such place. */
+function existing(place: string): string[] {
+  try {
+    return [anchorPath(place, context().shell)].filter((path) => existsSync(path));
+  } catch (halt) {
+    if (halt instanceof Failure) return [];
+    throw halt;
+  }
+}
+
+function* runBlock(block: Block | undefined): Steps {
+  return block ? yield force(block) : null;
+}
+
+interface Applied {
+  readonly source: Source;
+  readonly plugins: readonly [string, Value][];
+  readonly startup: Block | undefined;
+}
+
+function* applyRc(path: string, keepsRecursionLimit: boolean): Steps<Applied> {
+  const { session, shell } = context();
+  const { configuration } = session;
+  const source = readHostFile(path);
+  const role = { kind: 'host-file', file: 'rc' } as const;
+  const compiled = yield* compileSeeded({ source, role, entries: undefined, checkDeadline: () => {} });
+  const rc = ((yield runner(session, compiled, true)()) ?? Dict.empty) as Dict;
+
+  blameFile(source);
+  const settings = settingsOf(rc, configuration.settings);
+  const umask = setting<string>(rc.get('umask'));
+  if (umask !== undefined && !/^0?[0-7]{1,3}$/.test(umask))
+    fail(`\`umask\` is '${umask}', and must be octal, 0777 at most`);
+  const depth = setting<number | bigint>(rc.get('recursion-limit'));
+  if (depth !== undefined && depth < 1) fail('`recursion-limit` must be 1 or more');
+  const limits = entriesOf(rc, 'limits').flatMap(([name, value]) => limitOf(name as Resource, value));
+  const variables = entriesOf(rc, 'env')
+    .filter(([name]) => !DIRECTORY_VARIABLES.includes(name))
+    .map(([name, value]) => variableSetting('env', name, value));
+  const written = compiled.unit.checked.pluginOrder;
+  const plugins = entriesOf(rc, 'plugins').sort(([a], [b]) => written.indexOf(a) - written.indexOf(b));
+
+  configuration.settings = settings;
+  configuration.rcHandlers = rc.get('handlers') as Dict | undefined;
+  shell.environment = shell.environment.with(variables);
+  if (umask !== undefined) process.umask(Number.parseInt(umask, 8));
+  if (depth !== undefined && !keepsRecursionLimit) session.recursionLimit = Number(depth);
+  for (const { resource, soft } of limits) limitChildren(resource, soft);
+  const block = setting<Block>(rc.get('prompt'));
+  if (block) session.hooks.define('prompt', { kind: 'prompt', block, scheme: parseSignature('a'), source });
+  return { source, plugins, startup: setting<Block>(rc.get('startup')) };
+}
+
+/** `` `set value ``, or the value by itself. Undefined for `` `inherit `` and for a key that is left out. */
+function setting<T extends Value>(value: Value | undefined): T | undefined {
+  if (!(value instanceof Variant)) return value as T | undefined;
+  return value.tag === 'set' ? (value.payload as T) : undefined;
+}
+
+function entriesOf(rc: Dict, key: string): [string, Value][] {
+  const table = rc.get(key) ?? Dict.empty;
+  if (!(table instanceof Dict)) fail(`\`${key}\` is ${describe(table)}, and must be a record or a map`);
+  return table.keys().map((name) => [name, table.get(name) as Value]);
+}
+
+function limitOf(resource: Resource, value: Value): { resource: Resource; soft: bigint }[] {
+  const soft = setting<number | bigint>(value);
+  if (soft === undefined) return [];
+  const hard = hardLimit(resource);
+  if (soft < 0 || soft > hard)
+    fail(`\`${resource}\` is ${soft}, and must be from 0 to the hard limit, ${hard}`);
+  return [{ resource, soft: BigInt(soft) }];
+}
+
+function settingsOf(rc: Dict, defaults: Settings): Settings {
+  const theme = (rc.get('theme') ?? Dict.empty) as Dict;
+  const choice = (table: Dict, key: string, choices: readonly string[]) => {
+    const chosen = setting<string>(table.get(key));
+    if (chosen === undefined || choices.includes(chosen)) return chosen;
+    return fail(`\`${key}\` is '${chosen}', and must be one of ${choices.join(', ')}`);
+  };
+  return {
+    editMode: choice(rc, 'edit-mode', ['emacs', 'vi']) ?? defaults.editMode,
+    bell: setting<boolean>(rc.get('bell')) ?? defaults.bell,
+    surface: choice(rc, 'surface', ['minimal', 'readline']) ?? defaults.surface,
+    valuePrefix: setting<string>(theme.get('value-prefix')) ?? defaults.valuePrefix,
+    valueColor: choice(theme, 'value-color', COLORS) ?? defaults.valueColor,
+  };
+}

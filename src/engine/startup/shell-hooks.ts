@@ -1,0 +1,79 @@
+// The built-in hooks through which an interactive front-end starts a session up and asks about it.
+
+import { builtinNamed } from '../builtins/registry.ts';
+import { context } from '../context.ts';
+import { abbreviateHome } from '../files/queries.ts';
+import { Failure } from '../halt.ts';
+import { print } from '../io/output.ts';
+import type { Step } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { escapeUnprintable } from '../values/quote.ts';
+import { toText } from '../values/text.ts';
+import type { Value } from '../values/value.ts';
+import { adoptLoginEnvironment } from './login.ts';
+import { startUp } from './rc.ts';
+
+const PROMPT_MARK = '❯ ';
+
+function shellState(): Value {
+  const { session, shell } = context();
+  const { settings, plugins, keys } = session.configuration;
+  const hooks = session.hooks.entries().map(([name, { kind, owner = '' }]) => {
+    return Dict.record({ name, kind, owner, load: plugins.get(owner)?.load ?? 0 });
+  });
+  const bindings = keys.map(({ hook, chords, guard }) => {
+    return Dict.record({ hook, chords: List.of(chords), guarded: guard !== undefined });
+  });
+  return Dict.record({
+    cwd: shell.cwd,
+    jobs: session.jobs.numbers.size,
+    workers: [...session.workers.live.values()].filter((worker) => !worker.isDone && !worker.owner).length,
+    settings: Dict.record({ ...settings }),
+    hooks: List.of(hooks),
+    keys: List.of(bindings),
+  });
+}
+
+function defaultPrompt(): string {
+  const { session, shell } = context();
+  const status = session.lastStatus === 0 ? '' : `[${session.lastStatus}] `;
+  return `${escapeUnprintable(abbreviateHome(shell.cwd))} ${status}${PROMPT_MARK}`;
+}
+
+/** The rc file's prompt, or else the last plugin's, through each transformer in the order loaded. */
+function* prompt(): Steps {
+  const hooks = context().session.hooks.entries();
+  const bases = hooks.filter(([, { kind }]) => kind === 'prompt');
+  const base = bases.find(([, { owner }]) => owner === undefined) ?? bases.at(-1);
+  let text = base ? ((yield* textOf(base[0], [])) ?? PROMPT_MARK) : defaultPrompt();
+  for (const [name, { kind }] of hooks)
+    if (kind === 'prompt-transform') text = (yield* textOf(name, [Dict.record({ base: text })])) ?? text;
+  return text;
+}
+
+function* textOf(hook: string, args: readonly Value[]): Steps<string | undefined> {
+  const { session, stderr } = context();
+  try {
+    return toText(yield session.hooks.call(hook, args));
+  } catch (halt) {
+    if (!(halt instanceof Failure)) throw halt;
+    yield print(`ral: the hook '${hook}' failed: ${escapeUnprintable(halt.message)}\n`, stderr);
+    return undefined;
+  }
+}
+
+function keyClaims(hook: Value, left: Value): Step {
+  const guard = context().session.configuration.keys.find((key) => key.hook === hook)?.guard;
+  return guard === undefined || builtinNamed('re-match').call(guard, toText(left));
+}
+
+export const shellHooks: Readonly<Record<string, (...args: Value[]) => Step>> = {
+  'ral:login': () => runSteps(adoptLoginEnvironment()),
+  'ral:start-up': (keepsRecursionLimit) => runSteps(startUp(keepsRecursionLimit)),
+  'ral:shell-state': shellState,
+  'ral:prompt': () => runSteps(prompt()),
+  'ral:plugin-state': (name) => context().session.configuration.plugins.get(toText(name))?.state ?? null,
+  'ral:key-claims': keyClaims,
+};

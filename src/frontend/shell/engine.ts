@@ -1,0 +1,129 @@
+// One engine as the shell uses it. When it is lost, every call resolves with undefined.
+
+import * as v from 'valibot';
+import { environmentEntries } from '../../os/startup.ts';
+import type { Transport } from '../../protocol/connection.ts';
+import { type Cause, type Event, HookKind, type Program, type Report } from '../../protocol/frames.ts';
+import type { WireValue } from '../../protocol/values.ts';
+import { fromWire } from '../client/values.ts';
+import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
+import type { ShellTerminal } from './terminal.ts';
+
+/** The first Ctrl-C starts the cleanup. This many give up on it, and on an engine that does not answer. */
+const KEYS_TO_ABORT = 3;
+
+const SessionState = v.object({
+  cwd: v.string(),
+  jobs: v.number(),
+  workers: v.number(),
+  settings: v.object({
+    editMode: v.picklist(['emacs', 'vi']),
+    bell: v.boolean(),
+    surface: v.picklist(['minimal', 'readline']),
+    valuePrefix: v.string(),
+    valueColor: v.string(),
+  }),
+  /** `owner` is a plugin, and `load` tells one loading of it from the next. */
+  hooks: v.array(v.object({ name: v.string(), kind: HookKind, owner: v.string(), load: v.number() })),
+  keys: v.array(v.object({ hook: v.string(), chords: v.array(v.string()), guarded: v.boolean() })),
+});
+
+export type SessionState = v.InferOutput<typeof SessionState>;
+
+export interface EngineOptions {
+  readonly transport: Transport;
+  readonly terminal: ShellTerminal;
+  readonly cwd: string;
+  readonly recursionLimit: number | undefined;
+  readonly onEvent: (event: Event) => void;
+}
+
+export interface TurnOptions extends Partial<Omit<TurnRequest, 'program'>> {
+  readonly signal?: AbortSignal | undefined;
+  /** Takes what a turn that does not inherit stdio writes. */
+  readonly onOutput?: (bytes: Uint8Array) => void;
+}
+
+export const hookCall = (hook: string, ...args: WireValue[]): Program => ({ kind: 'hook', hook, args });
+
+export class ShellEngine {
+  readonly client: EngineClient;
+  /** Why the engine is gone, once it is. */
+  loss: SessionError | undefined;
+  private readonly terminal: ShellTerminal;
+  private readonly outputs = new Map<number, TurnOptions['onOutput']>();
+  private keysHeard = 0;
+
+  constructor({ transport, terminal, cwd, recursionLimit, onEvent }: EngineOptions) {
+    const { descriptor, controlsJobs } = terminal;
+    this.terminal = terminal;
+    this.client = new EngineClient({
+      transport,
+      attach: {
+        builtins: ['watch', 'detach', 'jobs', 'plugins'],
+        cwd,
+        environment: environmentEntries(),
+        strays: { kind: 'leave' },
+        endpoint: { kind: 'fds', terminal: descriptor !== undefined, jobControl: controlsJobs },
+        watchEvents: true,
+        recursionLimit,
+      },
+      descriptors: descriptor === undefined ? [0, 1, 2] : [0, 1, 2, descriptor],
+      onEvent: (event) =>
+        event.kind === 'output' ? this.outputs.get(event.id)?.(event.bytes) : onEvent(event),
+    });
+    void this.client.ended.then(({ error }) => {
+      this.loss = error;
+    });
+  }
+
+  /** By default a turn is an aside: it has no terminal and no input, and its output is dropped. */
+  turn(program: Program, { signal, onOutput, ...options }: TurnOptions = {}): Promise<Report | undefined> {
+    const display = { color: this.terminal.color, columns: this.terminal.size.columns };
+    const aside = { io: 'merge', stdin: 'empty', terminal: 'denied', result: 'data', display } as const;
+    return new Promise((resolve) => {
+      let id = -1;
+      const abort = () => this.client.cancel(id, 'interrupted');
+      const settle = (report?: Report) => {
+        signal?.removeEventListener('abort', abort);
+        this.outputs.delete(id);
+        this.keysHeard = 0;
+        resolve(report);
+      };
+      const lost = (error: SessionError) => {
+        this.loss = error;
+        settle();
+      };
+      try {
+        const cancelled = signal?.aborted ? 'interrupted' : undefined;
+        id = this.client.dispatch({ ...aside, ...options, program }, { report: settle, lost }, cancelled);
+      } catch (error) {
+        if (!(error instanceof SessionError)) throw error;
+        return lost(error);
+      }
+      this.outputs.set(id, onOutput);
+      signal?.addEventListener('abort', abort);
+    });
+  }
+
+  /** A hook's result, if it gave one. */
+  async ask(program: Program, options?: TurnOptions): Promise<unknown> {
+    const report = await this.turn(program, options);
+    return report?.kind === 'ran' && report.value !== undefined ? fromWire(report.value) : undefined;
+  }
+
+  async state(): Promise<SessionState | undefined> {
+    const parsed = v.safeParse(SessionState, await this.ask(hookCall('ral:shell-state')));
+    return parsed.success ? parsed.output : undefined;
+  }
+
+  /** A key reached the front-end, and not a job. It is meant for all that the person is waiting for. */
+  passKey(cause: Cause): void {
+    const insists = this.terminal.controlsJobs && ++this.keysHeard >= KEYS_TO_ABORT;
+    for (const id of this.outputs.keys()) {
+      if (insists) this.client.cancel(id, 'aborted');
+      else this.client.cancel(id, cause, true);
+    }
+    if (this.outputs.size === 0) this.keysHeard = 0;
+  }
+}

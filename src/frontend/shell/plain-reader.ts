@@ -1,0 +1,94 @@
+// The plain surface: the terminal's own line discipline does the editing, or the lines come from a pipe or a file.
+
+import { isUtf8 } from 'node:buffer';
+import { CompileError } from '../../language/diagnostic.ts';
+import { createSource } from '../../language/source.ts';
+import { parse } from '../../language/syntax/parser.ts';
+import { isReadable, isTerminal, readBorrowed } from '../../os/descriptors.ts';
+import { isSystemError } from '../../os/libc.ts';
+import { watchDescriptor } from '../../os/readiness.ts';
+import { say } from '../command-line.ts';
+import type { Input, LineReader, ReadRequest } from './line-reader.ts';
+
+const CONTINUATION = '> ';
+const NEWLINE = 10;
+
+type Line = Buffer | 'interrupt' | 'end';
+
+export class PlainReader implements LineReader {
+  private readonly echoes = isTerminal(0);
+  private waiting: { readonly prompt: string; readonly end: (line: Line) => void } | undefined;
+
+  async read({ prompt }: ReadRequest): Promise<Input> {
+    let text = '';
+    for (;;) {
+      const line = await this.readLine(text === '' ? prompt : CONTINUATION);
+      if (typeof line === 'string' || !this.echoes || line.at(-1) !== NEWLINE) say(2, '\n');
+      if (line === 'interrupt' || (line === 'end' && text === '')) return { kind: line };
+      if (line !== 'end' && !isUtf8(line)) {
+        say(2, 'ral: that line is not UTF-8, so it was not run\n');
+        return { kind: 'interrupt' };
+      }
+      if (line !== 'end') text += line.toString();
+      // What the input left unfinished is submitted, so that the parser says what is missing.
+      if (line === 'end' || !isUnfinished(text))
+        return { kind: 'line', text: text.replace(/\r?\n$/, ''), language: 'ral' };
+    }
+  }
+
+  /** What was typed stays in the terminal's line, though it is not shown again. */
+  printAbove(text: string): void {
+    say(2, this.waiting ? `\n${text}${this.waiting.prompt}` : text);
+  }
+
+  close(): void {
+    this.waiting?.end('end');
+  }
+
+  /** A byte at a time, because what follows the line may be a command's input. */
+  private readLine(prompt: string): Promise<Line> {
+    return new Promise((resolve) => {
+      const bytes: number[] = [];
+      let stopWatching: (() => void) | undefined;
+      const interrupt = () => end('interrupt');
+      const end = (line: Line) => {
+        stopWatching?.();
+        process.off('SIGINT', interrupt);
+        this.waiting = undefined;
+        resolve(line);
+      };
+      const take = () => {
+        while (isReadable(0)) {
+          const byte = readByte();
+          if (byte !== undefined) bytes.push(byte);
+          if (byte === undefined || byte === NEWLINE)
+            return end(bytes.length > 0 ? Buffer.from(bytes) : 'end');
+        }
+        stopWatching ??= watchDescriptor(0, 'readable', take);
+      };
+      process.on('SIGINT', interrupt);
+      this.waiting = { prompt, end };
+      say(2, prompt);
+      take();
+    });
+  }
+}
+
+function readByte(): number | undefined {
+  try {
+    return readBorrowed(0, 1)[0];
+  } catch (error) {
+    if (isSystemError(error)) return undefined;
+    throw error;
+  }
+}
+
+function isUnfinished(text: string): boolean {
+  try {
+    parse(createSource('', text));
+    return false;
+  } catch (error) {
+    if (!(error instanceof CompileError)) throw error;
+    return error.diagnostics[0]?.unfinished === true;
+  }
+}

@@ -1,0 +1,277 @@
+// The interactive shell's loop: prompt, read, dispatch, show. It owns the terminal and its signals, and outlives its engine.
+
+import { isTerminal } from '../../os/descriptors.ts';
+import { sendSignal, signals } from '../../os/processes.ts';
+import { logicalDirectory } from '../../os/startup.ts';
+import type { Transport } from '../../protocol/connection.ts';
+import type { Program, Report } from '../../protocol/frames.ts';
+import { complain, type RunRequest, say } from '../command-line.ts';
+import { SessionError } from '../engine-client.ts';
+import { PROMPT_SOURCE, showDiagnostics, showValue, unfinishedWork } from './display.ts';
+import { hookCall, type SessionState, ShellEngine, type TurnOptions } from './engine.ts';
+import type { Input, LineReader } from './line-reader.ts';
+import { Notices } from './notices.ts';
+import { type ServiceHost, ShellServices } from './services.ts';
+import { openSurface } from './surface.ts';
+import { ShellTerminal } from './terminal.ts';
+
+const FALLBACK_PROMPT = '❯ ';
+/** Engines that may die in a row before the shell gives up, without one of them reaching a prompt. */
+const START_ATTEMPTS = 3;
+/** `cd` alone, or `cd -`, as the first statement of a line. */
+const CD_HABIT = /^\s*cd(\s+-)?(?=[ \t]*(?:$|[;\n]))/;
+const BASH_SYNTAX = /^[LP]/;
+const ENDING_SIGNALS = ['SIGHUP', 'SIGTERM'] as const;
+
+/** Unwinds the loop. */
+class Leave {
+  constructor(readonly status: number) {}
+}
+
+export async function runShell(request: RunRequest, transport: Transport): Promise<number> {
+  const shell = new Shell(request, transport);
+  try {
+    return await shell.run();
+  } catch (error) {
+    if (error instanceof Leave) return error.status;
+    if (error instanceof SessionError) return complain(error.message, 1);
+    throw error;
+  } finally {
+    await shell.close();
+  }
+}
+
+class Shell implements ServiceHost {
+  readonly terminal = new ShellTerminal();
+  // Both are set by `start`, before anything reads them.
+  engine!: ShellEngine;
+  state!: SessionState;
+  private readonly notices = new Notices(this.terminal);
+  readonly tell = this.notices.tell;
+  private reader: LineReader | undefined;
+  private restarting: Promise<void> | undefined;
+  private endingStatus: number | undefined;
+  private previousDirectory: string | undefined;
+  private promptFaults = '';
+  private lastStatus = 0;
+  private bashRetry: string | undefined;
+  private warnedOfExit = false;
+
+  constructor(
+    private readonly request: RunRequest,
+    private readonly transport: Transport,
+  ) {}
+
+  async run(): Promise<number> {
+    this.listenForSignals();
+    await this.start(startingDirectory());
+    const wanted = this.request.surface ?? this.state.settings.surface;
+    this.reader = await openSurface(wanted, this.terminal, new ShellServices(this));
+    for (;;) {
+      const input = await this.read(this.reader);
+      if (input.kind === 'end') await this.leave(this.lastStatus, isTerminal(0));
+      else if (input.kind === 'line' && input.text.trim() !== '') await this.submit(input);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.endingStatus ??= 0;
+    this.reader?.close();
+    await this.engine?.client.close();
+    await this.terminal.evictJob();
+    this.terminal.release();
+  }
+
+  private listenForSignals(): void {
+    const { notices, terminal } = this;
+    process.on('SIGINT', () => this.engine?.passKey('interrupted'));
+    process.on('SIGQUIT', () => this.engine?.passKey('aborted'));
+    process.on('SIGWINCH', () => this.engine?.client.resize(terminal.size.columns, terminal.size.rows));
+    for (const signal of ENDING_SIGNALS) {
+      process.on(signal, () => {
+        this.endingStatus = 128 + signals[signal];
+        this.reader?.close();
+        void this.engine?.client.close();
+      });
+    }
+    if (!terminal.controlsJobs) return;
+    process.on('SIGTSTP', () => {
+      // An engine that is starting has not left this process group yet.
+      sendSignal(0, signals.SIGCONT);
+      if (!notices.jobHasTerminal) return;
+      // The job may have just ended, and the turn must not be left paused.
+      this.engine.client.steer('suspend');
+      this.engine.client.steer('resume');
+    });
+  }
+
+  /** Starts an engine and runs the start-up files. If those kill an engine, the next goes without them. */
+  private async start(cwd: string): Promise<void> {
+    const { transport, terminal, request, notices } = this;
+    let readsFiles = request.startupFiles;
+    for (let attempt = 1; ; attempt++) {
+      const { recursionLimit } = request;
+      const engine = new ShellEngine({ transport, terminal, cwd, recursionLimit, onEvent: notices.receive });
+      this.engine = engine;
+      const isAttached = await engine.client.attached.then(Boolean, () => false);
+      if (isAttached && readsFiles) await this.runStartupFiles();
+      const state = await engine.state();
+      this.checkNotEnding();
+      if (state) {
+        this.state = state;
+        void engine.client.ended
+          .then(() => notices.reader && this.recover())
+          .catch(() => this.reader?.close());
+        return;
+      }
+      if (attempt === START_ATTEMPTS)
+        throw engine.loss ?? new SessionError('lost', 'the engine did not start');
+      void engine.client.close();
+      if (engine.loss?.code === 'refused') cwd = '/';
+      if (isAttached && readsFiles)
+        this.tell('ral: the engine was lost during start-up, so the start-up files are skipped\n');
+      readsFiles &&= !isAttached;
+    }
+  }
+
+  private async runStartupFiles(): Promise<void> {
+    const { request, notices } = this;
+    const output: Uint8Array[] = [];
+    const io: TurnOptions = notices.reader ? { onOutput: (bytes) => output.push(bytes) } : { io: 'inherit' };
+    const steps = [
+      ...(request.login ? [hookCall('ral:login')] : []),
+      hookCall('ral:start-up', request.recursionLimit !== undefined),
+    ];
+    for (const step of steps) {
+      const report = await this.engine.turn(step, { ...io, result: 'none' });
+      if (output.length > 0) this.tell(Buffer.concat(output.splice(0)).toString());
+      for (const { rendered } of report?.diagnostics ?? []) this.tell(rendered);
+      if (report?.kind === 'ran' && report.outcome === 'exit') throw new Leave(report.status);
+    }
+  }
+
+  /** Replaces an engine that has been lost. Whoever asks meanwhile waits for the same one. */
+  private recover(): Promise<void> {
+    this.checkNotEnding();
+    const { loss } = this.engine;
+    if (loss === undefined) return this.restarting ?? Promise.resolve();
+    this.restarting ??= this.replaceEngine(loss).then(() => {
+      this.restarting = undefined;
+    });
+    return this.restarting;
+  }
+
+  private async replaceEngine(loss: SessionError): Promise<void> {
+    const { cwd } = this.state;
+    const work = unfinishedWork(this.state);
+    this.notices.jobHasTerminal = false;
+    await this.start(cwd);
+    if (this.state.cwd !== cwd) await this.engine.turn(source('cd $directory'), seeding('directory', cwd));
+    const lost = `bindings and environment changes${work && `, and ${work}`}`;
+    this.tell(`ral: ${loss.message}; a fresh engine is running, without the old one's ${lost}\n`);
+  }
+
+  private checkNotEnding(): void {
+    if (this.terminal.hasHungUp) this.endingStatus ??= 128 + signals.SIGHUP;
+    if (this.endingStatus !== undefined) throw new Leave(this.endingStatus);
+  }
+
+  private async read(reader: LineReader): Promise<Input> {
+    const prompt = await this.prepare();
+    const { bashRetry, notices } = this;
+    notices.flush();
+    notices.reader = reader;
+    const input = await reader.read({ prompt, ...(bashRetry !== undefined && { bashRetry }) });
+    notices.reader = undefined;
+    await this.recover();
+    return input;
+  }
+
+  /** Brings the state up to date, and returns the prompt. Faults of the prompt's hooks are told once while they repeat. */
+  private async prepare(): Promise<string> {
+    await this.recover();
+    const { engine } = this;
+    const output: Uint8Array[] = [];
+    const [state, prompt] = await Promise.all([
+      engine.state(),
+      engine.ask(hookCall('ral:prompt'), { onOutput: (bytes) => output.push(bytes) }),
+    ]);
+    if (engine.loss) await this.recover();
+    else if (state) {
+      if (state.cwd !== this.state.cwd) this.previousDirectory = this.state.cwd;
+      this.state = state;
+    }
+    const faults = Buffer.concat(output).toString();
+    if (faults !== this.promptFaults) this.tell(faults);
+    this.promptFaults = faults;
+    this.checkNotEnding();
+    return typeof prompt === 'string' ? prompt : FALLBACK_PROMPT;
+  }
+
+  private async submit({ text, language }: Input & { kind: 'line' }): Promise<void> {
+    const { terminal } = this;
+    const habit = language === 'ral' ? CD_HABIT.exec(text) : null;
+    const back = habit?.[1] === undefined ? undefined : this.previousDirectory;
+    if (habit?.[1] && back === undefined) return void complain('cd: there is no previous directory', 1);
+    const line = habit ? text.replace(CD_HABIT, () => (back ? 'cd $previous-directory' : 'cd ~')) : text;
+    const program: Program = language === 'ral' ? source(line) : { kind: 'bash', name: PROMPT_SOURCE, text };
+    const report = await this.engine.turn(program, {
+      ...(back && seeding('previous-directory', back)),
+      io: 'inherit',
+      stdin: 'inherit',
+      terminal: 'leased',
+      result: 'shown',
+    });
+    if (report === undefined) await terminal.evictJob();
+    this.checkNotEnding();
+    terminal.putRight();
+    this.bashRetry = report && failedAsBash(report) ? text : undefined;
+    this.lastStatus = report?.status ?? 1;
+    this.show(report, line);
+    if (report?.kind === 'ran' && report.outcome === 'exit')
+      await this.leave(report.status, terminal.controlsJobs);
+    else this.warnedOfExit &&= text.trim() === 'jobs';
+  }
+
+  private show(report: Report | undefined, line: string): void {
+    const { terminal, reader } = this;
+    const value = report?.kind === 'ran' ? report.value : undefined;
+    if (value instanceof Uint8Array) say(1, value);
+    // The terminal has echoed ^C or ^Z.
+    if (!terminal.isCapable && report?.kind === 'ran' && report.outcome === 'stopped') say(2, '\n');
+    terminal.freshLine();
+    if (typeof value === 'string') say(1, showValue(value, this.state.settings, terminal.color));
+    if (report) say(2, showDiagnostics(report, line, terminal.color));
+    if (this.bashRetry !== undefined && reader?.bashKey) say(2, `${reader.bashKey} runs that line in bash\n`);
+  }
+
+  /** Asking twice in a row leaves, whatever is unfinished. */
+  private async leave(status: number, mayWarn: boolean): Promise<void> {
+    const state = mayWarn && !this.warnedOfExit ? await this.engine.state() : undefined;
+    const work = state && unfinishedWork(state);
+    if (!work) throw new Leave(status);
+    this.warnedOfExit = true;
+    say(2, `ral: leaving would end ${work}; exit again to do so\n`);
+  }
+}
+
+const source = (text: string): Program => ({ kind: 'source', name: PROMPT_SOURCE, text });
+const seeding = (name: string, value: string): TurnOptions => ({
+  bindings: { keys: [name], values: [value] },
+});
+
+function failedAsBash({ kind, diagnostics: [first] }: Report): boolean {
+  return (
+    first !== undefined &&
+    ((kind === 'static' && BASH_SYNTAX.test(first.code)) || /`posix /.test(first.hint ?? ''))
+  );
+}
+
+function startingDirectory(): string {
+  try {
+    return logicalDirectory();
+  } catch {
+    complain('the working directory no longer exists, so this shell starts in /', 0);
+    return '/';
+  }
+}

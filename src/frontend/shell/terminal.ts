@@ -1,0 +1,118 @@
+// The terminal as the shell owns it: taken at the start, put right after every turn, and given back at the end.
+
+import { openSync } from 'node:fs';
+import { isTerminal, makeBlocking } from '../../os/descriptors.ts';
+import { sendSignal, signals } from '../../os/processes.ts';
+import { endGroup } from '../../os/strays.ts';
+import {
+  foregroundGroup,
+  ignoreSignals,
+  isCooked,
+  joinGroup,
+  type Modes,
+  ownGroup,
+  readModes,
+  setForegroundGroup,
+  windowSize,
+  writeModes,
+} from '../../os/terminal.ts';
+import { say } from '../command-line.ts';
+
+const DEFAULT_SIZE = { columns: 80, rows: 24 };
+/** An orphaned group cannot be stopped, so it would wait for the foreground for ever. */
+const FOREGROUND_ATTEMPTS = 16;
+/**
+ * Undoes what a full-screen program leaves: the alternate screen (entered first, so that leaving it cannot move the
+ * cursor of the ordinary one), a scrolling region, attributes, a hidden cursor, and the keypad, mouse, focus and paste modes.
+ */
+const RESET_SCREEN =
+  '\x1b[?1049h\x1b[r\x1b[?1049l\x1b[m\x1b[?25h\x1b[?7h\x1b[?1l\x1b>\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[>4m';
+
+export class ShellTerminal {
+  /** The controlling terminal, whatever stdio is. */
+  readonly descriptor = openControllingTerminal();
+  /** Lines come from that terminal, and the shell is in its foreground. */
+  readonly controlsJobs: boolean;
+  /** It is a terminal that understands escape sequences. */
+  readonly isCapable = isTerminal(1) && isTerminal(2) && (process.env.TERM ?? 'dumb') !== 'dumb';
+  readonly color = this.isCapable && !process.env.NO_COLOR;
+  private readonly formerGroup = ownGroup();
+  private modes: Modes | undefined;
+
+  constructor() {
+    this.controlsJobs = this.descriptor !== undefined && awaitForeground();
+    if (!this.controlsJobs) return;
+    ignoreSignals(signals.SIGTTIN, signals.SIGTTOU);
+    joinGroup();
+    setForegroundGroup(0, ownGroup());
+    this.modes = readModes(0);
+  }
+
+  get size(): { columns: number; rows: number } {
+    return windowSize(1) ?? DEFAULT_SIZE;
+  }
+
+  get hasHungUp(): boolean {
+    return this.controlsJobs && readModes(0) === undefined;
+  }
+
+  /** Whether a program has it in raw mode, and would be spoiled by other output. */
+  get isRaw(): boolean {
+    const modes = this.controlsJobs ? readModes(0) : undefined;
+    return modes !== undefined && !isCooked(modes);
+  }
+
+  /** Settings made with `stty` stand, unless lines could no longer be read or shown under them. */
+  putRight(): void {
+    if (!this.controlsJobs) return;
+    setForegroundGroup(0, ownGroup());
+    makeBlocking(0);
+    const modes = readModes(0);
+    if (modes && isCooked(modes)) this.modes = modes;
+    else writeModes(0, this.modes);
+  }
+
+  resetScreen(): void {
+    if (this.isCapable) say(1, RESET_SCREEN);
+  }
+
+  /** Moves to a new line unless the cursor is at the start of one: only then does a row of spaces wrap. */
+  freshLine(): void {
+    const columns = this.isCapable ? windowSize(1)?.columns : undefined;
+    if (columns) say(1, `${' '.repeat(columns)}\r\x1b[K`);
+  }
+
+  /** For when the engine has died: hangs up the job that had the terminal, and takes it back. */
+  async evictJob(): Promise<void> {
+    const group = this.controlsJobs ? foregroundGroup(0) : undefined;
+    if (group === undefined || group === ownGroup()) return;
+    await endGroup(group);
+    const wasRaw = this.isRaw;
+    this.putRight();
+    if (wasRaw) this.resetScreen();
+  }
+
+  release(): void {
+    if (!this.controlsJobs) return;
+    this.putRight();
+    setForegroundGroup(0, this.formerGroup);
+  }
+}
+
+function openControllingTerminal(): number | undefined {
+  try {
+    return openSync('/dev/tty', 'r+');
+  } catch {
+    return undefined;
+  }
+}
+
+/** A shell that was started in the background stops until it is brought forward. */
+function awaitForeground(): boolean {
+  for (let attempt = 0; attempt < FOREGROUND_ATTEMPTS; attempt++) {
+    const group = foregroundGroup(0);
+    if (group === undefined || group === ownGroup()) return group !== undefined;
+    sendSignal(0, signals.SIGTTIN);
+  }
+  return false;
+}

@@ -1,0 +1,192 @@
+// An rc file, a plugin or a profile ends in a record whose keys are written out, and is checked key by key before it runs.
+
+import type { Comp, Expr, Labelled, Statement } from '../core.ts';
+import type { Span } from '../source.ts';
+import { bindPattern, checkStatement } from './bindings.ts';
+import { CODES } from './codes.ts';
+import { HOOK_SIGNATURES } from './hook-signatures.ts';
+import { checkHandlers, checkOption, checkOptions, nested, type Rule, type Table, typed } from './options.ts';
+import { fitHook } from './roles.ts';
+import { parseSignature } from './signature.ts';
+import { arrows, COMMAND, resolve, type Type, UNIT, wrap } from './types.ts';
+import type { HostFile, Unit } from './unit.ts';
+import { inferValue } from './values.ts';
+
+const EXAMPLES: Readonly<Record<HostFile, string>> = {
+  profile: '`return [exec: …]`; `return ()` gives no options',
+  rc: '`return [edit-mode: …]`; `return ()` gives no options',
+  manifest: '`return [name: …]`, or `return { |options| [name: …] }`',
+};
+const LITERALS: readonly Expr['kind'][] = ['string', 'interpolation', 'int', 'block'];
+
+/** `` `inherit ``, `` `set value ``, or a literal by itself. */
+function setting(type: string, wants: string): Rule {
+  return (unit, option) => {
+    const signature = LITERALS.includes(option.value.kind) ? type : `<\`inherit | \`set ${type}>`;
+    typed(() => signature, `${wants}, or \`inherit`)(unit, option);
+  };
+}
+
+/** Its keys are data, and its values may differ in type. They are judged when the file has run. */
+const collection: Rule = (unit, { value }) => void inferValue(unit, value);
+const text = (wants: string) => typed(() => 'String', wants);
+const limit = setting('Int', '`set with a number');
+
+const RC: Table = {
+  umask: setting('String', "`set with octal digits in quotes, such as `set '0022'"),
+  limits: nested({ 'open-files': limit, 'core-bytes': limit, 'stack-bytes': limit }),
+  env: collection,
+  prompt: setting('{a}', '`set with a block that takes no argument'),
+  handlers: checkHandlers,
+  'edit-mode': text('emacs or vi'),
+  bell: typed(() => 'Bool', 'true or false'),
+  surface: text('minimal or readline'),
+  'recursion-limit': limit,
+  plugins(unit, option) {
+    collection(unit, option);
+    const { value } = option;
+    if (value.kind === 'record') unit.pluginOrder = value.fields.map(({ label }) => label);
+    if (value.kind === 'map')
+      unit.pluginOrder = value.entries.flatMap(({ key }) => (key?.kind === 'string' ? key.value : []));
+  },
+  startup: setting('{a}', '`set with a block that takes no argument'),
+  theme: nested({
+    'value-prefix': setting('String', '`set with text'),
+    'value-color': setting('String', '`set with a colour'),
+  }),
+};
+
+/** All of a plugin's editor hooks share one `state`, which is `()` unless the manifest gives another. */
+function manifestTable(unit: Unit, fields: readonly Labelled<Expr>[]): Table {
+  const initial = fields.find(({ label }) => label === 'state')?.value;
+  const state = initial ? inferValue(unit, initial) : UNIT;
+  const hook = (kind: keyof typeof HOOK_SIGNATURES, name: string = kind): Rule => {
+    return (_, { value }) => {
+      const description = `a ${kind} hook`;
+      const role = {
+        kind: 'hook',
+        description,
+        signatures: HOOK_SIGNATURES[kind].map(parseSignature),
+      } as const;
+      const { fitted } = fitHook(unit, role, () => inferValue(unit, value), value.span);
+      if (fitted === undefined) return;
+      unit.hooks.set(name, fitted);
+      const own = stateOf(fitted);
+      const wants = "the plugin's `state`, which is `()` unless the manifest gives another";
+      if (own) unit.solver.equate(state, own, value.span, { kind: 'option', name: 'state', wants });
+    };
+  };
+  const kinds = Object.keys(HOOK_SIGNATURES).filter((kind) => kind !== 'function' && kind !== 'keybinding');
+  return {
+    name: text('a name'),
+    state: () => {},
+    handlers: checkHandlers,
+    hooks: nested(
+      Object.fromEntries(kinds.map((kind) => [kind, hook(kind as keyof typeof HOOK_SIGNATURES)])),
+    ),
+    keybindings(_, option) {
+      const { value } = option;
+      if (value.kind !== 'list' || value.items.some((item) => item.spread)) {
+        const hints = ['write each binding in place, as in `[[key: ctrl-t, handler: $pick]]`'];
+        const message = 'the list of `keybindings` must be written out here';
+        return unit.problems.report({ code: CODES.tableNotWritten, message, span: value.span, hints });
+      }
+      for (const [index, { value: binding }] of value.items.entries()) {
+        const table = {
+          key: text('a key, such as ctrl-t'),
+          guard: text('a regex'),
+          handler: hook('keybinding', `key-${index + 1}`),
+        };
+        nested(table)(unit, { ...option, value: binding });
+        if (binding.kind === 'record')
+          requireKeys(unit, 'a key binding', ['key', 'handler'], binding.fields, binding.span);
+      }
+    },
+  };
+}
+
+function stateOf(hook: Type): Type | undefined {
+  const block = resolve(hook);
+  const call = block.head === 'block' ? resolve(block.inner) : undefined;
+  const event = call?.head === 'arrow' ? resolve(call.parameter) : undefined;
+  return event?.head === 'record' ? event.fields.get('state') : undefined;
+}
+
+function requireKeys(
+  unit: Unit,
+  owner: string,
+  keys: string[],
+  fields: readonly Labelled<Expr>[],
+  span: Span,
+): void {
+  const missing = keys.filter((key) => !fields.some(({ label }) => label === key)).map((key) => `\`${key}\``);
+  if (missing.length > 0)
+    unit.problems.report({
+      code: CODES.missingOptions,
+      message: `${owner} needs ${missing.join(' and ')}`,
+      span,
+    });
+}
+
+/** Checks the file's last statement. For a plugin that takes options, it returns a block type that has their type. */
+export function checkHostFile(
+  unit: Unit,
+  file: HostFile,
+  last: Statement | undefined,
+  span: Span,
+): Type | undefined {
+  const tail = last?.kind === 'run' ? tailOf(unit, last.comp) : last && 'binding';
+  const factory = typeof tail === 'object' && tail.kind === 'return' ? tail.value : undefined;
+  if (file === 'manifest' && factory?.kind === 'block' && factory.params.length === 1) {
+    const options = unit.solver.fresh();
+    for (const pattern of factory.params) bindPattern(unit, pattern, options);
+    checkTail(unit, file, tailOf(unit, factory.body), factory.span);
+    return wrap('block', arrows([options], COMMAND));
+  }
+  checkTail(unit, file, tail, span);
+  return undefined;
+}
+
+/** Checks all that leads up to the last computation. There is none if a sequence is empty or ends in a binding. */
+function tailOf(unit: Unit, comp: Comp): Comp | undefined {
+  if (comp.kind !== 'sequence') return comp;
+  for (const statement of comp.statements) {
+    if (statement === comp.statements.at(-1) && statement.kind === 'run') return tailOf(unit, statement.comp);
+    checkStatement(unit, statement);
+  }
+  return undefined;
+}
+
+function checkTail(unit: Unit, file: HostFile, tail: Comp | 'binding' | undefined, span: Span): void {
+  const value = typeof tail === 'object' && tail.kind === 'return' ? tail.value : undefined;
+  const isEmpty = tail === undefined || value?.kind === 'unit';
+  const fields = isEmpty
+    ? []
+    : value?.kind === 'record' && value.base === undefined
+      ? value.fields
+      : undefined;
+  const place = value?.span ?? (typeof tail === 'object' ? tail.span : span);
+  if (fields === undefined) {
+    return unit.problems.report({
+      code: CODES.optionsNotWritten,
+      message: `this ${file === 'rc' ? 'rc file' : file} must end in a record whose keys are written out`,
+      span: place,
+      hints: [`compute only the values, as in ${EXAMPLES[file]}`],
+    });
+  }
+  if (file === 'profile') return checkOptions(unit, file, fields);
+  const table = file === 'rc' ? RC : manifestTable(unit, fields);
+  for (const field of fields) {
+    if (file === 'rc' || field.label !== 'capabilities') checkOption(unit, file, table, field);
+    else {
+      const message = '`capabilities` is refused, because a manifest could not enforce it';
+      unit.problems.report({
+        code: CODES.refusedOption,
+        message,
+        span: field.labelSpan,
+        hints: ['put `grant` around what should be confined'],
+      });
+    }
+  }
+  if (file === 'manifest') requireKeys(unit, "a plugin's manifest", ['name'], fields, place);
+}
