@@ -30,7 +30,7 @@ describe('the lease', () => {
   test('a command, a pipeline and a captured command each get the foreground; a worker does not', async () => {
     const shell = await startShell({ columns: 200 });
     expect(await shell.run(WHERE)).toBe('front');
-    expect(await shell.run(`true | ${WHERE} | cat`)).toBe('front');
+    expect(await shell.run(`^true | ${WHERE} | cat`)).toBe('front');
     expect(await shell.run(`let x = ${WHERE}; echo $x`)).toBe('front');
     expect(await shell.run(`await !{spawn { sh -c 'true </dev/tty' }}`)).toContain('/dev/tty');
   });
@@ -362,7 +362,7 @@ test('Ctrl-Z at random moments during spawning never hangs the shell', { timeout
   const presses = Number(process.env.RAL_TEST_PRESSES ?? 200);
   const shell = await startShell();
   const engine = await shell.enginePid();
-  await shell.run('let churn = { true; true | true | true; churn }');
+  await shell.run('let churn = { ^true; ^true | ^true | ^true; churn }');
   let seed = 2500;
   const random = () => {
     seed = (seed * 48271) % 0x7fffffff;
@@ -377,7 +377,7 @@ test('Ctrl-Z at random moments during spawning never hangs the shell', { timeout
     const patience = performance.now() + 30_000;
     // A press that finds no process to stop does nothing, so they go on until one lands.
     while (!shell.output().includes('stopped', from)) {
-      expect(performance.now(), shell.screen()).toBeLessThan(patience);
+      expect(performance.now(), shell.screen().slice(0, 500)).toBeLessThan(patience);
       pause(random() * 3);
       shell.type(KEYS.ctrlZ);
       pressed++;
@@ -385,7 +385,7 @@ test('Ctrl-Z at random moments during spawning never hangs the shell', { timeout
     }
     await shell.waitFor(/stopped.*\n.*❯ ?(\^Z)*$/);
     shell.type('clear; fg; jobs; echo done\r');
-    await shell.waitFor(/^true.*\ndone\n.*❯$/);
+    await shell.waitFor(/^\^true.*\ndone\n.*❯$/);
   }
   expect(parked).toBeGreaterThan(presses / 50);
   expect(await shell.enginePid()).toBe(engine);
