@@ -15,13 +15,17 @@ interface Splitter {
   safeCut(text: string, from: number): number;
 }
 
-const WORD = new RegExp(`[^${SPACES}]+`, 'g');
-const SPACE = new RegExp(`[${SPACES}]`);
+const GAP = new RegExp(`[${SPACES}]+`);
 
 const WORDS: Splitter = {
-  split: (text) => text.match(WORD) ?? [],
+  split(text) {
+    const found = text.split(GAP);
+    if (found[found.length - 1] === '') found.pop();
+    if (found[0] === '') found.shift();
+    return found;
+  },
   safeCut(text, from) {
-    const gap = text.slice(from).search(SPACE);
+    const gap = text.slice(from).search(GAP);
     return gap < 0 ? text.length : from + gap;
   },
 };
