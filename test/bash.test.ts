@@ -111,6 +111,7 @@ describe('a source runs as its file would, and its state carries', PATIENCE, () 
     "trap 'echo caught' USR1; kill -USR1 $$; echo on",
     'f() { local v=inner; trap \'echo "$v"\' EXIT; exit 1; }; f',
     'cd() { echo mine; }; declare() { :; }; printf() { :; }; pwd() { :; }; unset() { :; }; cd /',
+    'builtin() { :; }; false',
     'readonly IFS=1 PWD; false',
     'ulimit -f 0',
     'read -r first; echo "got $first"; cat',
@@ -190,6 +191,23 @@ describe('what carries', PATIENCE, () => {
     calls.push('if [[ 1 ]] then $name; fi', 'for i in 1; do $name; done', 'echo "$(f)"', 'echo `f`');
     calls.push('. ./script', 'A=1 eval $name', ': # note\n$name', 'cat <<END\n# $($name)\nEND');
     for (const source of calls) expect(await say(source)).toContain('called');
+  });
+
+  test('a variable carries however the source comes to set it', async () => {
+    const { say } = await bashSession();
+    const setters = ['v=1', 'export v=1', ': ${v:=1}', ': $((++v))', ': $[++v]', '((++v))', 'let ++v'];
+    setters.push(
+      'read v <<<1',
+      'printf -v v 1',
+      'for v in 1; do :; done',
+      'getopts 1 v -1',
+      '[ -v "a[++v]" ] || :',
+    );
+    for (const source of setters) {
+      await say('unset v; a=(0)');
+      await say(source);
+      expect(await say('echo $v'), source).toBe('1');
+    }
   });
 
   test('functions and aliases named like builtins do not disturb the rest', async () => {
@@ -296,15 +314,17 @@ describe('when things go wrong', PATIENCE, () => {
     expect(await say('echo $x')).toBe('1');
   });
 
-  test.each(['kill -KILL $$', 'big=$(head -c 17M /dev/zero | tr "\\0" a)', 'exec 53>&-'])(
-    'the earlier state stays whole after %j',
-    async (ending) => {
-      const { session, directory, say } = await bashSession();
-      await say('x=1; f() { echo f; }');
-      await session.bash(`x=2; unset -f f; export NEW=1; cd /; ${ending}`);
-      expect(await say('f; echo $x$NEW $PWD')).toBe(`f\n1 ${directory}`);
-    },
-  );
+  test.each([
+    'kill -KILL $$',
+    'big=$(head -c 17M /dev/zero | tr "\\0" a)',
+    'exec 53>&-',
+    'enable -n declare',
+  ])('the earlier state stays whole after %j', async (ending) => {
+    const { session, directory, say } = await bashSession();
+    await say('x=1; f() { echo f; }');
+    await session.bash(`x=2; unset -f f; export NEW=1; cd /; ${ending}`);
+    expect(await say('f; echo $x$NEW $PWD')).toBe(`f\n1 ${directory}`);
+  });
 
   test('an export too large for any program stays in bash, where it can be removed', async () => {
     const { session, say } = await bashSession();

@@ -32,6 +32,14 @@ const SEPARATOR = /[;&|()\n]/;
 /** The end or a comment; an assignment; or, captured, a word that stands for itself. */
 const NEXT_WORD = /[ \t]*(?:$|#.*|(?:\w+=(?:[^\s"'\\<>]|"[^"\\]*"|'[^'\\]*')*|([\w./+-]+|[![]))(?![^ \t]))/sy;
 
+/** The ways that are left to a plain source to set a variable or change directory. */
+const CHANGES_STATE = /[={]|\(\(|\$\[|\b(?:cd|for|getopts|let|printf|read|test|wait)\b|\[ /;
+
+/** Whether a plain source leaves bash as it found it, so that there is nothing to read back. */
+export function changesNothing(source: string): boolean {
+  return !CHANGES_STATE.test(source);
+}
+
 export function isPlain(source: string, definitions: Definitions, environment: Environment): boolean {
   const { functionNames, exportedFunctions } = definitions;
   if (source.length > LONGEST_PLAIN_SOURCE || DOUBTFUL.some((pattern) => pattern.test(source))) return false;

@@ -5,6 +5,7 @@
 // `builtin`, nothing relies on word splitting, and what could be traced runs with its output discarded.
 
 import type { Environment } from '../environment.ts';
+import { changesNothing, isPlain } from './plain.ts';
 import { SNAPSHOT_END, SNAPSHOT_START } from './snapshot.ts';
 import { type BashState, isSameEntry } from './state.ts';
 
@@ -32,7 +33,7 @@ const printSnapshot = (more: string) => `{
   builtin printf '\\0${SNAPSHOT_END}\\0'
 } >&${FD}`;
 
-const PLAIN_SETUP = `builtin trap -- "((BASHPID != \\$\\$)) || ${printSnapshot('')} 2>/dev/null" EXIT\n`;
+const PLAIN_SNAPSHOT = `builtin trap -- "((BASHPID != \\$\\$)) || ${printSnapshot('')} 2>/dev/null" EXIT\n`;
 
 /** The EXIT trap is ours. The source's action for it runs inside ours. */
 const ON_EXIT = {
@@ -65,11 +66,12 @@ __ral_save() {
   )
 }
 __ral_arrive() {
+  command unset -f builtin
   [[ $__ral_status != 127 || -v __ral_ended || $- == *e* || $BASH_COMMAND == *exit* ]] || __ral_status=1 __ral_fatal=
 }
 __ral_leave() { __ral_save; [[ ! -v __ral_fatal ]] || builtin exit 1; }
 __ral_return() { builtin return "$__ral_status"; }
-__ral_end() { __ral_ended=; [[ -v __ral_action ]] || __ral_dump; builtin return "$1"; }
+__ral_end() { command unset -f builtin; __ral_ended=; [[ -v __ral_action ]] || __ral_dump; builtin return "$1"; }
 `;
 
 /**
@@ -114,12 +116,17 @@ export interface Script {
   readonly input: Buffer;
 }
 
-export function plainScript(source: string, state: BashState, environment: Environment): Script {
-  const setup = RESTORE + state.options + PLAIN_SETUP + lastStatus(state);
+export function scriptFor(source: string, state: BashState, environment: Environment): Script {
+  const build = isPlain(source, state.definitions, environment) ? plainScript : fullScript;
+  return build(source, state, environment);
+}
+
+function plainScript(source: string, state: BashState, environment: Environment): Script {
+  const setup = RESTORE + state.options + (changesNothing(source) ? '' : PLAIN_SNAPSHOT) + lastStatus(state);
   return script(RUN_SOURCE, setup, source, declarations(state, environment) + state.settings);
 }
 
-export function fullScript(source: string, state: BashState, environment: Environment): Script {
+function fullScript(source: string, state: BashState, environment: Environment): Script {
   const { functions, aliases } = state.definitions;
   // In POSIX mode `trap` cannot be a function, and nor can a name with a dash in it.
   const isStrict = environment.entry('POSIXLY_CORRECT') !== undefined;

@@ -29,7 +29,9 @@ export function parseSnapshot(text: string): Snapshot | undefined {
   if (end < 0 || start < 0) return undefined;
   const [, , directory = '', declared = '', ...rest] = text.slice(start, end).split('\0', 9);
   const variables = parseVariables(declared);
-  if (variables === undefined || (rest.length !== 0 && rest.length !== 4)) return undefined;
+  // A list without a variable that bash always has is not a list of them all.
+  if (!variables?.some(({ name }) => name === 'BASH_VERSINFO')) return undefined;
+  if (rest.length !== 0 && rest.length !== 4) return undefined;
   const [functions, listing = '', aliases = '', settings = ''] = rest;
   return {
     directory: directory.slice(0, -1),

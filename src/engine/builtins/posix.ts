@@ -3,8 +3,7 @@
 import { closeSync, existsSync, fstatSync, ftruncateSync, readSync } from 'node:fs';
 import { memoryFile } from '../../os/descriptors.ts';
 import { adopt } from '../bash/adopt.ts';
-import { isPlain } from '../bash/plain.ts';
-import { fullScript, plainScript } from '../bash/script.ts';
+import { scriptFor } from '../bash/script.ts';
 import { parseSnapshot } from '../bash/snapshot.ts';
 import { context, type ShellState, withContext } from '../context.ts';
 import { recordingCommand } from '../forms/audit.ts';
@@ -24,8 +23,7 @@ function* runBash(source: string): Steps<null> {
   if (source.includes('\0')) fail(`${NAME}: bash source cannot contain a NUL character`);
   const program = findBash(shell);
   const cwd = existsSync(shell.cwd) ? shell.cwd : wayOut(source, shell);
-  const script = isPlain(source, shell.bash.definitions, shell.environment) ? plainScript : fullScript;
-  const { args, input } = script(source, shell.bash, shell.environment);
+  const { args, input } = scriptFor(source, shell.bash, shell.environment);
   const file = orFail(`${NAME}: cannot start`, () => memoryFile(input));
   let status = 0;
   try {
