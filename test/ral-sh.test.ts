@@ -59,7 +59,7 @@ describe.each([
 test('with no arguments, a terminal gets ral', { timeout: 60_000 }, async () => {
   const terminal = startTerminal(RAL_SH, [], { cwd: scratchDirectory() });
   terminal.type(`${PROBE}\r`);
-  await terminal.waitFor(/^5$|^ral: /m);
+  await terminal.waitFor(/\b5$/m);
 });
 
 test('a name that starts with a dash makes sh a login shell', async () => {
