@@ -5,9 +5,18 @@ import { checked, libc } from './libc.ts';
 
 const WNOHANG = 1;
 const WUNTRACED = 2;
+const WAIT_OPTIONS = WNOHANG | WUNTRACED;
+const WEXITED = 4;
+const WNOWAIT = 0x1000000;
+const P_ALL = 0;
+/** Where `siginfo_t` has its `si_pid`, in 32-bit words. */
+const PID_WORD = 4;
 const PR_SET_CHILD_SUBREAPER = 36;
 
 const waitpid = libc<[number, Int32Array, number]>('int waitpid(int pid, void *status, int options)');
+const waitid = libc<[number, number, Int32Array, number]>(
+  'int waitid(int type, int id, void *info, int options)',
+);
 const prctl = libc<[number, number, number, number, number]>(
   'int prctl(int option, long a, long b, long c, long d)',
 );
@@ -20,6 +29,7 @@ export type ProcessChange =
 const children = new Map<number, (change: ProcessChange) => void>();
 const abandoned = new Set<number>();
 const status = new Int32Array(1);
+const childInfo = new Int32Array(32);
 let everyChildIsOurs = false;
 
 /** A signal listener does not keep Node alive, so this timer does while there are children. */
@@ -62,7 +72,7 @@ export function abandonChild(pid: number): void {
 }
 
 export function reap(): void {
-  for (const target of everyChildIsOurs ? [-1] : [...children.keys(), ...abandoned]) {
+  for (const target of everyChildIsOurs ? [-1] : changedChildren()) {
     for (let pid = waitFor(target); pid > 0; pid = waitFor(target)) {
       const change = decodeStatus(status[0] as number);
       const onChange = children.get(pid);
@@ -76,8 +86,18 @@ export function reap(): void {
   if (children.size === 0) keepAlive().unref();
 }
 
+/** Ours that may have changed. The kernel names them one by one, until one of Node's own is in the way. */
+function* changedChildren(): Generator<number> {
+  while (waitid(P_ALL, 0, childInfo, WAIT_OPTIONS | WEXITED | WNOWAIT) === 0) {
+    const pid = childInfo[PID_WORD] as number;
+    if (pid === 0) return;
+    if (!children.has(pid) && !abandoned.has(pid)) return yield* [...children.keys(), ...abandoned];
+    yield pid;
+  }
+}
+
 function waitFor(target: number): number {
-  return waitpid(target, status, WNOHANG | WUNTRACED);
+  return waitpid(target, status, WAIT_OPTIONS);
 }
 
 function decodeStatus(word: number): ProcessChange {

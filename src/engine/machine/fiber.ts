@@ -23,7 +23,9 @@ export type Ending =
 
 const NO_VALUE: Ending = { kind: 'value', value: null };
 
-const runnable: Fiber[] = [];
+/** A queue made of two stacks, because `shift` copies the whole of a long array. */
+let arrivals: Fiber[] = [];
+let departures: Fiber[] = [];
 let scheduler: 'idle' | 'scheduled' | 'running' = 'idle';
 let workUntilHeapCheck = FIRST_HEAP_CHECK_MS;
 
@@ -126,9 +128,16 @@ export class Fiber {
 }
 
 function enqueue(fiber: Fiber): void {
-  runnable.push(fiber);
+  arrivals.push(fiber);
   if (scheduler === 'idle') schedule();
 }
+
+function dequeue(): Fiber | undefined {
+  if (departures.length === 0) [departures, arrivals] = [arrivals.reverse(), departures];
+  return departures.pop();
+}
+
+const anyRunnable = () => arrivals.length + departures.length > 0;
 
 function schedule(): void {
   scheduler = 'scheduled';
@@ -139,13 +148,13 @@ function runSlice(): void {
   scheduler = 'running';
   const start = performance.now();
   let now = start;
-  while (runnable.length > 0 && now < start + SLICE_MS) {
-    runnable.shift()?.run(start + SLICE_MS);
+  while (anyRunnable() && now < start + SLICE_MS) {
+    dequeue()?.run(start + SLICE_MS);
     flushGathered();
     now = performance.now();
   }
   workUntilHeapCheck -= now - start;
-  if (runnable.length > 0) schedule();
+  if (anyRunnable()) schedule();
   else scheduler = 'idle';
 }
 
