@@ -3,6 +3,10 @@
 export const KEPT_BYTES = 16 * 2 ** 20;
 export const NO_BYTES = Buffer.alloc(0);
 
+/** A log arrives a line at a time, and a Buffer for each line would cost more than the lines. */
+const SMALL_CHUNK_BYTES = 1024;
+const CHUNKS_TO_JOIN = 64;
+
 const isContinuation = (byte: number | undefined) => byte !== undefined && (byte & 0xc0) === 0x80;
 
 /** The length of `bytes`, less a UTF-8 character that has begun at its end and is not complete. */
@@ -20,6 +24,8 @@ export class Tail {
   end = 0;
   private chunks: Buffer[] = [];
   private held = 0;
+  /** How many chunks at the end are small. */
+  private smallChunks = 0;
 
   constructor(private readonly limit: number) {}
 
@@ -27,6 +33,11 @@ export class Tail {
     this.chunks.push(bytes);
     this.end += bytes.length;
     this.held += bytes.length;
+    this.smallChunks = bytes.length < SMALL_CHUNK_BYTES ? this.smallChunks + 1 : 0;
+    if (this.smallChunks === CHUNKS_TO_JOIN) {
+      this.chunks.push(Buffer.concat(this.chunks.splice(-CHUNKS_TO_JOIN)));
+      this.smallChunks = 0;
+    }
     if (this.held < this.limit * 1.25) return;
     this.chunks = this.newest(this.limit);
     this.held = this.limit;

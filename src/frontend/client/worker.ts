@@ -35,7 +35,7 @@ export interface Worker {
   read(cursor?: number): Reading;
   /** Rejects, quoting the last output, if the worker ends or the wait is given up before the pattern appears. */
   waitFor(pattern: string | RegExp, options?: WaitOptions): Promise<Match>;
-  /** Stops the worker and everything that it started. */
+  /** Stops the worker, its own workers, and the commands that they are running. */
   kill(): Promise<Ending>;
 }
 
