@@ -110,11 +110,18 @@ export class Turn {
     poll();
     if (dispatch.mode === 'check') return null;
     if (dispatch.mode === 'worker') return yield* this.present(this.startAsWorker(program.run));
-    const command = isCommand(dispatch.program)
-      ? () => session.hooks.around(source.text, this.asJob(program.run))
-      : program.run;
-    const body = dispatch.mode === 'script' ? () => runSteps(thenJoinWorkers(command)) : command;
+    const body = isCommand(dispatch.program)
+      ? () => session.hooks.around(source.text, () => runSteps(this.perform(this.asJob(program.run))))
+      : () => runSteps(this.perform(program.run));
     const value = yield* settlingAfter(this.streams.inherited, body);
+    poll();
+    return value;
+  }
+
+  /** All that can decide the turn's status, so that a lifecycle hook is told the true one. */
+  private *perform(program: () => Step): Steps {
+    const value = yield program();
+    if (this.dispatch.mode === 'script') yield* joinLooseWorkers();
     poll();
     return yield* this.present(value);
   }
@@ -194,7 +201,7 @@ export class Turn {
       stderrTotal: streams.total('stderr'),
     };
     if (this.warnings.length > 0) report.diagnostics.push(...told(this.warnings));
-    if (result !== undefined) report.value = result;
+    if (result !== undefined && ending.kind === 'value') report.value = result;
     return report;
   }
 }
@@ -212,11 +219,9 @@ function sourceOf(program: Program): Source {
 }
 
 /** A script that returns waits for its loose workers and shows their output. How they ended changes nothing. */
-function* thenJoinWorkers(script: () => Step): Steps {
-  const value = yield script();
+function* joinLooseWorkers(): Steps<void> {
   for (const worker of context().session.workers.live.values()) {
     const result = worker.owner ? undefined : yield* worker.claim();
     if (result) yield* result.replay();
   }
-  return value;
 }
