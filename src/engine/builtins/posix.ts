@@ -89,7 +89,7 @@ export const posixBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: `${NAME} source`,
     type: 'String -> Command',
-    help: 'Runs source in bash, and adopts its final directory and exported variables. Its other variables, functions and aliases carry to the next `posix`.',
+    help: 'Run source in bash, and adopt its final directory and exported variables. Its other variables, functions and aliases carry to the next `posix`.',
     steps: (source: string) =>
       recordingCommand({ name: NAME, args: [source] }, 'external', () => runBash(source)),
   },
