@@ -30,7 +30,9 @@ const CORE_NAMES = `
 
   await poll is-done first-settled race cancel workers par both first-of
 
-  warn ask exit quit cd cwd home user env args nproc surface clear reset help explain set-env unset-env posix
+  warn ask exit quit cd cwd home user env args nproc surface clear reset help explain set-env unset-env
+
+  posix with-terminal
 `.match(/\S+/g);
 
 const everySet = new StandardNames([...hostBuiltins.keys()]);

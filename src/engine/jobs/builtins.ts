@@ -44,19 +44,19 @@ export const jobBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'jobs words…',
     type: '[String] -> Command',
-    help: 'Lists the jobs that are stopped or running in the background, with their process ids.',
+    help: 'List the jobs that are stopped or running in the background, with their process ids.',
     run: (names: List) => print(listJobs(names)),
   },
   {
     usage: 'fg job…',
     type: '[String] -> Command',
-    help: 'Gives a job the terminal and waits for it. With no number, it is the job that stopped last.',
+    help: 'Give a job the terminal and wait for it. With no number, it is the job that stopped last.',
     steps: foregroundJob,
   },
   {
     usage: 'bg job…',
     type: '[String] -> Command',
-    help: 'Lets a stopped job go on in the background. It stops again if it reads the terminal.',
+    help: 'Let a stopped job go on in the background. It stops again if it reads the terminal.',
     run: (names: List) => {
       const job = find('bg', names);
       job.resume();
@@ -67,7 +67,7 @@ export const jobBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'disown job…',
     type: '[String] -> Command',
-    help: 'Lets a job go on in the background and forgets it, so that it outlives the shell.',
+    help: 'Let a job go on in the background and forget it, so that it outlives the shell.',
     run: (names: List) => {
       const job = find('disown', names);
       if (job.engineNeeds > 0) {
@@ -88,7 +88,7 @@ export const withTerminal: BuiltinDefinition = {
   usage: 'with-terminal body',
   type: '{Command[g] a} -> Command[g] a',
   help:
-    'Lends the terminal to a block whose output is taken, as a picker such as fzf needs. Standard error goes to the ' +
+    'Lend the terminal to a block whose output is taken, as a picker such as fzf needs. Standard error goes to the ' +
     'terminal, and so does standard input come from it unless something is piped in. A turn that was denied the terminal cannot borrow it.',
   *steps(body: Block) {
     const { foreground, stdin } = context();

@@ -130,13 +130,13 @@ export const pluginBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'load-plugin name-and-options…',
     type: '[String] -> Command',
-    help: 'Loads a plugin by name or path, with options written as NAME=VALUE. Its handlers apply from the next line on.',
+    help: 'Load a plugin by name or path, with options written as NAME=VALUE. Its handlers apply from the next line on.',
     steps: loadByWords,
   },
   {
     usage: 'unload-plugin name',
     type: 'String -> Unit',
-    help: 'Removes the hooks, keys and handlers of the plugin whose manifest has this name.',
+    help: 'Remove the hooks, keys and handlers of the plugin whose manifest has this name.',
     run: (name: string) => {
       const { configuration, hooks } = context().session;
       const loaded = `those loaded are: ${[...configuration.plugins.keys()].join(', ') || 'none'}`;
