@@ -362,6 +362,8 @@ test('Ctrl-Z at random moments during spawning never hangs the shell', { timeout
   const presses = Number(process.env.RAL_TEST_PRESSES ?? 200);
   const shell = await startShell();
   const engine = await shell.enginePid();
+  // Otherwise a press discards what the terminal has not shown yet, which may be the notice.
+  await shell.run('stty noflsh');
   await shell.run('let churn = { ^true; ^true | ^true | ^true; churn }');
   let seed = 2500;
   const random = () => {

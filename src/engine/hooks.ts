@@ -178,6 +178,9 @@ function* valueOrText(run: () => Step): Steps {
     value = yield run();
     return null;
   }
-  const written = yield* captureBytes(() => runSteps(keepValue()));
+  const written = yield* captureBytes(
+    () => runSteps(keepValue()),
+    context().session.stdio?.stdout.isTerminal,
+  );
   return value ?? withoutLineEnd(written.toString());
 }

@@ -13,6 +13,14 @@ export const CAPTURE_LIMIT_BYTES = 16 * 2 ** 20;
 
 /** A prefix would be the wrong value, so too much output is a failure. */
 class CaptureSink extends MemorySink {
+  constructor(private readonly isForTerminal: boolean) {
+    super(CAPTURE_LIMIT_BYTES);
+  }
+
+  override get isTerminal(): boolean {
+    return this.isForTerminal;
+  }
+
   override accept(bytes: Buffer): void {
     super.accept(bytes);
     if (this.total <= this.limit) return;
@@ -28,8 +36,9 @@ function overflow(): Failure {
   );
 }
 
-export function* captureBytes(body: () => Step): Steps<Buffer> {
-  const stdout = new CaptureSink(CAPTURE_LIMIT_BYTES);
+/** `isForTerminal` says that the text will be shown on one, as a prompt is, and so may be styled. */
+export function* captureBytes(body: () => Step, isForTerminal = false): Steps<Buffer> {
+  const stdout = new CaptureSink(isForTerminal);
   try {
     yield* indivisible(withContext({ stdout }, body), true);
     flushGathered();

@@ -175,7 +175,8 @@ export class CommandJob extends Job {
     const { binding, site } = this;
     if (binding === undefined) return false;
     const { source, span } = binding;
-    binding.isAwaited ||= site.source === source && span.start <= site.span.start && site.span.end <= span.end;
+    binding.isAwaited ||=
+      site.source === source && span.start <= site.span.start && site.span.end <= span.end;
     return binding.isAwaited;
   }
 

@@ -53,7 +53,8 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
 /** A block or a worker may keep what this makes alive, so it holds the seeds and nothing else of the turn. */
 export function runner({ bindings }: Session, { unit, seeds }: SeededUnit, persists: boolean): () => Step {
   const { definitions, bindingSpans, checked, source } = unit;
-  const expect = (index: number) => persists && context().foreground?.expectBinding?.(source, bindingSpans[index]);
+  const expect = (index: number) =>
+    persists && context().foreground?.expectBinding?.(source, bindingSpans[index]);
   const read = (name: string) => ((seeds.get(name) ?? bindings.get(name)) as Binding).value;
   const define = (index: number, value: Value) => {
     const local = definitions[index];

@@ -24,7 +24,11 @@ const places = () => tags(ANCHORS, 'String');
 
 export function typed(signature: () => string, wants: string): Rule {
   return (unit, { label, value }) => {
-    checkValue(unit, value, valueType(signature()), { kind: 'option', name: label, wants });
+    checkValue(unit, value, unit.solver.instantiate(valueType(signature())), {
+      kind: 'option',
+      name: label,
+      wants,
+    });
   };
 }
 

@@ -43,5 +43,10 @@ export function* generate(
     yield;
   }
   code.emit('return null;');
-  return { javascript: builder.finish(code.finish()), constants: builder.constants, definitions, bindingSpans };
+  return {
+    javascript: builder.finish(code.finish()),
+    constants: builder.constants,
+    definitions,
+    bindingSpans,
+  };
 }
