@@ -93,6 +93,8 @@ export function* readJsonLines(reader: string, input: Input): Steps<List> {
 class Level {
   /** Where its items start among the builder's. */
   start = 0;
+  /** Where its text starts. */
+  offset = 0;
   isObject = false;
 
   /** An object's keys so far. An array has those of the object around it. */
@@ -115,7 +117,7 @@ class Builder {
     while (value === SUSPEND) {
       checkLength(this.count);
       yield SUSPEND;
-      value = this.advance(scanner, this.unsorted ? yield* this.closeLargeObject() : undefined);
+      value = this.advance(scanner, this.unsorted ? yield* this.closeLargeObject(scanner) : undefined);
     }
     return value;
   }
@@ -136,13 +138,13 @@ class Builder {
   /** The next value, or undefined if that is a collection with items, which is then open. */
   private startValue(scanner: JsonScanner): Value | undefined {
     const byte = scanner.peek();
-    if (byte === QUOTE) return scanner.string();
+    if (byte === QUOTE) return scanner.shared(this.innermost.shape.column, scanner.at, scanner.string());
     if (isDigit(byte) || byte === MINUS) return scanner.number();
     if (byte === OPEN_BRACE || byte === OPEN_BRACKET) return this.open(scanner, byte === OPEN_BRACE);
     if (byte === LOWER_T && scanner.skip(TRUE)) return true;
     if (byte === LOWER_F && scanner.skip(FALSE)) return false;
     if (byte === LOWER_N && scanner.skip(NULL)) return null;
-    const afterComma = byte === CLOSE_BRACKET && this.depth > 0 && !this.levels[this.depth]?.isObject;
+    const afterComma = byte === CLOSE_BRACKET && this.depth > 0 && !this.innermost.isObject;
     throw unexpected(scanner.bytes, scanner.at, 'a value', afterComma ? TRAILING_COMMA : undefined);
   }
 
@@ -151,7 +153,7 @@ class Builder {
     if (this.depth === MAX_NESTING) {
       throw new JsonFault(scanner.at, `arrays and objects nest more than ${MAX_NESTING} deep`);
     }
-    scanner.at++;
+    const offset = scanner.at++;
     if (scanner.peek() === (isObject ? CLOSE_BRACE : CLOSE_BRACKET)) {
       scanner.at++;
       return isObject ? Dict.empty : List.empty;
@@ -160,6 +162,7 @@ class Builder {
     if (this.depth === levels.length) levels.push(new Level(outer));
     const level = levels[this.depth] as Level;
     level.start = this.count;
+    level.offset = offset;
     level.isObject = isObject;
     const likely = outer.likelyInner;
     if (!isObject) level.shape = outer;
@@ -170,7 +173,7 @@ class Builder {
 
   /** The innermost collection if it ends here, or undefined if another item follows. */
   private afterItem(scanner: JsonScanner): Value | undefined {
-    const level = this.levels[this.depth] as Level;
+    const level = this.innermost;
     const { isObject, shape, start } = level;
     const likely = shape.likelyNext;
     if (isObject && likely !== undefined && scanner.skip(likely.spelling)) {
@@ -188,23 +191,28 @@ class Builder {
       throw unexpected(scanner.bytes, scanner.at, isObject ? '`,` or `}`' : '`,` or `]`');
     }
     scanner.at++;
-    if (!isObject) return this.close(List.of(this.items.slice(start, this.count)), start);
-    if (shape.width <= MAX_KEYS_SORTED_AT_ONCE) return this.close(shape.record(this.items, start), start);
+    if (!isObject) return this.close(scanner, List.of(this.items.slice(start, this.count)));
+    if (shape.width <= MAX_KEYS_SORTED_AT_ONCE) return this.close(scanner, shape.record(this.items, start));
     this.unsorted = true;
     return undefined;
   }
 
-  private *closeLargeObject(): Steps<Value> {
-    const { shape, start } = this.levels[this.depth] as Level;
+  private *closeLargeObject(scanner: JsonScanner): Steps<Value> {
+    const { shape, start } = this.innermost;
     const layout = yield* Layout.ofMany(shape.keys());
     this.unsorted = false;
-    return this.close(layout.record(this.items, start), start);
+    return this.close(scanner, layout.record(this.items, start));
   }
 
-  private close(collection: Value, start: number): Value {
+  private close(scanner: JsonScanner, collection: Value): Value {
+    const { start, offset } = this.innermost;
     this.count = start;
     this.depth--;
-    return collection;
+    return scanner.shared(this.innermost.shape.column, offset, collection);
+  }
+
+  private get innermost(): Level {
+    return this.levels[this.depth] as Level;
   }
 }
 

@@ -2,7 +2,7 @@
 // large integers, reads `3.0` as `3`, and cannot be interrupted.
 
 import { fitsInt, toInt } from '../values/arithmetic.ts';
-import { Float, type Int } from '../values/value.ts';
+import { Float, type Int, type Value } from '../values/value.ts';
 import {
   BACKSLASH,
   CR,
@@ -20,6 +20,7 @@ import {
 } from './ascii.ts';
 import { Excerpts } from './excerpts.ts';
 import { abridged, JsonFault, unexpected } from './json-fault.ts';
+import { type Column, Repeats } from './repeats.ts';
 import { textOf } from './utf8.ts';
 
 /** This many digits are exact in a double, as is the power of ten that scales them. */
@@ -45,6 +46,7 @@ export class Stretch {
 
 export class JsonScanner {
   at = 0;
+  private readonly repeats: Repeats | undefined;
   private readonly view: DataView;
   private readonly excerpts: Excerpts;
 
@@ -53,6 +55,7 @@ export class JsonScanner {
     /** In JSON Lines a line break is not white space. */
     private readonly spansLines: boolean,
   ) {
+    this.repeats = Repeats.in(bytes);
     this.view = viewOf(bytes);
     this.excerpts = new Excerpts(bytes);
   }
@@ -93,6 +96,11 @@ export class JsonScanner {
     stretch.source = this.view;
     stretch.start = start;
     stretch.length = this.at - start;
+  }
+
+  /** `value`, which has been read since `start`, or an earlier copy of it. */
+  shared(column: Column, start: number, value: Value): Value {
+    return column.credit > 0 && this.repeats ? this.repeats.share(column, start, this.at, value) : value;
   }
 
   string(): string {

@@ -5,6 +5,7 @@ import type { Dict } from '../values/dict.ts';
 import type { Value } from '../values/value.ts';
 import { Stretch } from './json-scanner.ts';
 import { interned, Layout } from './layout.ts';
+import { Column } from './repeats.ts';
 
 /** Objects whose keys are data would grow the tree without end, and gain nothing from it. */
 const MAX_REMEMBERED = 8192;
@@ -17,6 +18,7 @@ export class Shape {
   likelyInner: Shape | undefined = undefined;
   /** How the last key was last written, from the comma before it to the space after its colon. */
   readonly spelling = new Stretch();
+  readonly column = new Column();
   readonly width: number;
   private followers: Map<string, Shape> | undefined = undefined;
   private layout: Layout | undefined = undefined;

@@ -11,7 +11,7 @@ import type { List } from '../values/list.ts';
 import { LF } from './ascii.ts';
 import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
 
-const WINDOW_BYTES = 2048;
+const WINDOW_BYTES = 8192;
 const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** What becomes of a line that is not UTF-8. */
