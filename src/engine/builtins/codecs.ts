@@ -27,10 +27,9 @@ function* forEachLine(
   visit: (line: string) => Step,
   then: (result: Value, line: string) => Step,
 ): Steps<null> {
-  const source = new LineReader(reader, pipedInput(reader), 'fail');
-  for (let lines = yield* source.next(); lines; lines = yield* source.next()) {
-    for (let i = 0; i < lines.length; i++) {
-      const line = lines[i] as string;
+  const lines = new LineReader(reader, pipedInput(reader), 'fail');
+  while (yield* lines.fill()) {
+    for (let line = lines.take(); line !== undefined; line = lines.take()) {
       let result = visit(line);
       if (result === SUSPEND) result = yield SUSPEND;
       if (then(result, line) === SUSPEND) yield SUSPEND;
@@ -72,10 +71,10 @@ const decoders: readonly BuiltinDefinition[] = [
     help: 'Read standard input as a list of lines. A line ends at LF or CRLF, and the last need not end. A byte-order mark is dropped, and bytes that are not UTF-8 become U+FFFD. For input too large to hold, see `fold-lines`.',
     decoder: true,
     *steps() {
-      const source = new LineReader('from-lines', pipedInput('from-lines'), 'replace');
+      const lines = new LineReader('from-lines', pipedInput('from-lines'), 'replace');
       const all = new ListBuilder();
-      for (let lines = yield* source.next(); lines; lines = yield* source.next()) {
-        for (const line of lines) all.push(line);
+      while (yield* lines.fill()) {
+        for (let line = lines.take(); line !== undefined; line = lines.take()) all.push(line);
       }
       return all.finish();
     },
@@ -220,11 +219,11 @@ const lineFilters: readonly BuiltinDefinition[] = [
     type: '{a -> String -> a} -> a -> a',
     help: 'Fold over the lines of standard input as they arrive, in constant memory. `f` takes the result so far and a line. The input must be UTF-8.',
     *steps(f: Block, initial: Value) {
-      const source = new LineReader('fold-lines', pipedInput('fold-lines'), 'fail');
+      const lines = new LineReader('fold-lines', pipedInput('fold-lines'), 'fail');
       let folded = initial;
-      for (let lines = yield* source.next(); lines; lines = yield* source.next()) {
-        for (let i = 0; i < lines.length; i++) {
-          const result = call2(f, folded, lines[i] as string);
+      while (yield* lines.fill()) {
+        for (let line = lines.take(); line !== undefined; line = lines.take()) {
+          const result = call2(f, folded, line);
           folded = result === SUSPEND ? yield SUSPEND : result;
         }
       }

@@ -4,6 +4,7 @@ import { fail } from '../halt.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { isNarrow, nextOffset, SPACES, skipCharacters } from '../values/characters.ts';
+import { LineCursor } from '../values/lines.ts';
 import { List, ListBuilder } from '../values/list.ts';
 import { PART } from '../values/text.ts';
 import { type Int, optional } from '../values/value.ts';
@@ -32,8 +33,9 @@ const WORDS: Splitter = {
 
 const LINES: Splitter = {
   split(text) {
-    const found = text.split(text.includes('\r') ? /\r?\n/ : '\n');
-    if (found.at(-1) === '') found.pop();
+    const cursor = new LineCursor(text);
+    const found: string[] = [];
+    for (let line = cursor.next(); line !== undefined; line = cursor.next()) found.push(line);
     return found;
   },
   safeCut: (text, from) => text.indexOf('\n', from) + 1 || text.length,

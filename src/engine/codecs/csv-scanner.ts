@@ -3,6 +3,7 @@
 
 import { CR, LF, QUOTE } from './ascii.ts';
 import { Excerpts } from './excerpts.ts';
+import { Column, Repeats } from './repeats.ts';
 
 /** Thrown for quoting that has no one reading. */
 export class CsvFault {
@@ -22,6 +23,8 @@ export class CsvScanner {
   quoted = false;
   at = 0;
   private readonly excerpts: Excerpts;
+  private readonly repeats: Repeats | undefined;
+  private readonly columns: Column[] = [];
 
   constructor(
     private readonly bytes: Buffer,
@@ -29,6 +32,7 @@ export class CsvScanner {
     private line: number,
   ) {
     this.excerpts = new Excerpts(bytes);
+    this.repeats = Repeats.in(bytes);
   }
 
   /** Reads a row, if there is one. An empty line is a row of one empty cell, not in quotes. */
@@ -40,7 +44,8 @@ export class CsvScanner {
     let width = 0;
     let ending: number;
     do {
-      cells[width++] = this.byteAt(this.at) === QUOTE ? this.quotedCell() : this.plainCell();
+      cells[width] = this.cell(width);
+      width++;
       ending = this.byteAt(this.at++);
     } while (ending === separator);
     if (ending === CR) {
@@ -58,6 +63,14 @@ export class CsvScanner {
   /** The end of the input ends a line. */
   private byteAt(at: number): number {
     return at < this.bytes.length ? (this.bytes[at] as number) : LF;
+  }
+
+  private cell(index: number): string {
+    const { at, columns, repeats } = this;
+    const text = this.byteAt(at) === QUOTE ? this.quotedCell() : this.plainCell();
+    if (repeats === undefined) return text;
+    if (index === columns.length) columns.push(new Column());
+    return repeats.share(columns[index] as Column, at, this.at, text);
   }
 
   private plainCell(): string {

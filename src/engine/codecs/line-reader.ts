@@ -2,15 +2,14 @@
 // character and no CRLF is ever split, however the input arrives.
 
 import { isUtf8 } from 'node:buffer';
-import { lines } from '../builtins/splitting.ts';
 import type { Input } from '../io/input.ts';
 import { reserveText } from '../machine/heap.ts';
-import { SUSPEND } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import type { List } from '../values/list.ts';
+import { LineCursor } from '../values/lines.ts';
 import { LF } from './ascii.ts';
 import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
 
+/** A line is a slice that keeps the text it was cut from alive, so only this much is decoded at a time. */
 const WINDOW_BYTES = 8192;
 const NO_BYTES: Buffer = Buffer.alloc(0);
 
@@ -72,29 +71,35 @@ export class LineBatches {
   }
 }
 
-/** The input as lines of text, a few at a time. */
+/** The input as lines of text. Each time that `fill` gives true, `take` lines until there are none. */
 export class LineReader {
   private readonly batches: LineBatches;
   private batch = NO_BYTES;
   private at = 0;
+  private window = new LineCursor('');
   private count = 0;
 
   constructor(reader: string, input: Input, onInvalid: OnInvalid) {
     this.batches = new LineBatches(reader, input, onInvalid);
   }
 
-  /** Lines are slices that keep the text they were cut from alive, so that is a small window. */
-  *next(): Steps<readonly string[] | undefined> {
-    while (this.at === this.batch.length) {
-      const batch = yield* this.batches.next(this.count);
-      if (batch === undefined) return undefined;
-      this.batch = batch;
-      this.at = 0;
-    }
+  *fill(): Steps<boolean> {
+    const batch = yield* this.batches.next(this.count);
+    this.batch = batch ?? NO_BYTES;
+    this.at = 0;
+    return batch !== undefined;
+  }
+
+  take(): string | undefined {
+    const line = this.window.next() ?? this.firstOfNextWindow();
+    if (line !== undefined) this.count++;
+    return line;
+  }
+
+  private firstOfNextWindow(): string | undefined {
     const { batch, at } = this;
     this.at = batch.indexOf(LF, at + WINDOW_BYTES) + 1 || batch.length;
-    const found = (lines(textOf(batch, at, this.at)) ?? (yield SUSPEND)) as List;
-    this.count += found.length;
-    return found.toArray() as readonly string[];
+    this.window = new LineCursor(textOf(batch, at, this.at));
+    return this.window.next();
   }
 }

@@ -76,5 +76,9 @@ test('a large table gives way as it is read, and its rows share their keys', () 
   const { result, pauses } = drive(readCsv('csv', Buffer.from(`b,a\n${'12,"é"\n'.repeat(100_000)}`)));
   expect(result.length).toBe(100_000);
   expect(result.at(99_999).keys()).toBe(result.at(0).keys());
+  expect(entries(result.at(99_999))).toEqual([
+    ['a', 'é'],
+    ['b', '12'],
+  ]);
   expect(pauses).toBeGreaterThan(20);
 });

@@ -116,6 +116,18 @@ test('records of one shape share their keys', () => {
   expect(third.keys()).toBe(first.keys());
 });
 
+test('a large document with repeated parts is read as a small one is', () => {
+  fc.assert(
+    fc.property(fc.array(data, { minLength: 1 }), fc.nat(2), (values, indent) => {
+      const many = List.of(
+        Array.from({ length: 9000 }, (_, i) => (i % 7 === 0 ? `${i % 999}` : values[i % values.length])),
+      );
+      expect(equal(decode(jsonText(many, { indent })), many)).toBe(true);
+    }),
+    { ...seeded, numRuns: 10 },
+  );
+});
+
 test('objects with very many keys, or very many shapes, are read whole', () => {
   const wide = Object.fromEntries(
     Array.from({ length: 12_000 }, (_, i) => [`k${(i * 7919) % 12_000}`, { [`u${i}`]: i }]),

@@ -5,7 +5,9 @@ import { failureOf, finish, inPieces, pieceSizes, seeded, textOver } from './sup
 
 function read(bytes, sizes, onInvalid = 'fail', found = []) {
   const reader = new LineReader('lines', inPieces(bytes, sizes), onInvalid);
-  for (let lines = finish(reader.next()); lines; lines = finish(reader.next())) found.push(...lines);
+  while (finish(reader.fill())) {
+    for (let line = reader.take(); line !== undefined; line = reader.take()) found.push(line);
+  }
   return found;
 }
 

@@ -10,19 +10,11 @@ export const seeded = { seed: 7, numRuns: 300 };
 export function drive(steps) {
   let pauses = 0;
   machine.fuel = 1000;
-  for (let next = steps.next(); ; next = steps.next(next.value)) {
+  for (let next = steps.next(); ; next = steps.next(null)) {
     if (next.done) return { result: next.value, pauses };
     if (next.value !== SUSPEND) continue;
     pauses++;
     machine.fuel = 1000;
-    // What suspended below these steps, innermost first.
-    let value = null;
-    while (machine.saved.length > 0) {
-      const outer = machine.saved.splice(0);
-      value = outer.shift().resume(value);
-      machine.saved.push(...outer);
-    }
-    next = { done: false, value };
   }
 }
 
@@ -44,7 +36,7 @@ export function inPieces(bytes, sizes) {
   let reads = 0;
   return {
     *read() {
-      yield null;
+      yield SUSPEND;
       const piece = bytes.subarray(at, at + sizes[reads++ % sizes.length]);
       at += piece.length;
       return piece.length > 0 ? piece : undefined;
