@@ -60,6 +60,16 @@ export function processInfo(pid: number): ProcessInfo | undefined {
   };
 }
 
+/** Whether the process catches, ignores or blocks the signal. It may have ended, if it has not been reaped. */
+export function handlesSignal(pid: number, signal: number): boolean {
+  const stat = readProc(`${pid}/stat`) ?? '';
+  const masks = stat
+    .slice(stat.lastIndexOf(')') + 2)
+    .split(' ')
+    .slice(29, 32);
+  return masks.some((mask) => (Number(mask) & (1 << (signal - 1))) !== 0);
+}
+
 export function isStillRunning({ pid, startTime }: ProcessInfo): boolean {
   return processInfo(pid)?.startTime === startTime;
 }

@@ -9,6 +9,7 @@ import { context, type ShellState } from '../context.ts';
 import { Input } from '../io/input.ts';
 import type { Steps } from '../machine/steps.ts';
 import type { Value } from '../values/value.ts';
+import { KeyClaims } from './key-claims.ts';
 import type { Child, Launcher, LaunchRequest } from './launcher.ts';
 
 export interface Foreground {
@@ -41,29 +42,41 @@ export function indivisible<T extends Value>(steps: Steps<T>, needsEngine: boole
 
 /** Commands join the front-end's process group, as those of `sh` do, so they can prompt and they hear the keys. */
 export class SharedGroup implements Foreground {
+  private readonly keys = new KeyClaims();
   private running = 0;
-  /** A command that is killed cannot put the terminal right itself. */
+  /** Back to how the terminal was before the commands that are running, since one that is killed cannot do that. */
   private restoreModes: (() => void) | undefined;
+  private anyKilled = false;
 
+  /** With `feedsPipe`, the session's output goes to a program such as a pager, whose modes must be left alone. */
   constructor(
     readonly terminal: number | undefined,
     readonly turn: CancelScope,
+    private readonly feedsPipe: boolean,
   ) {}
 
   launch(launcher: Launcher, request: LaunchRequest, onChange: (change: ProcessChange) => void): Child {
     const { terminal } = this;
-    if (terminal !== undefined) this.restoreModes ??= rememberModes(terminal);
+    if (terminal === undefined) return launcher.launch(request, onChange);
+    if (this.running === 0 && !this.feedsPipe) this.restoreModes = rememberModes(terminal);
     const child = launcher.launch(request, (change) => {
-      if (change.kind !== 'stopped') this.running--;
       // At a terminal the whole group stops and goes on together.
-      if (change.kind !== 'stopped' || terminal === undefined) onChange(change);
+      if (change.kind === 'stopped') return;
+      this.keys.ended(child.pid);
+      this.anyKilled ||= change.kind === 'killed' || this.turn.cause !== undefined;
+      if (--this.running === 0 && this.anyKilled) {
+        this.anyKilled = false;
+        this.restoreModes?.();
+      }
+      onChange(change);
     });
     this.running++;
+    this.keys.started(child.pid);
     return child;
   }
 
   passKey(): boolean {
-    return this.running > 0;
+    return this.keys.isClaimed();
   }
 
   readKeyboard(terminal: number): Steps<Buffer | undefined> {
@@ -71,6 +84,6 @@ export class SharedGroup implements Foreground {
   }
 
   close(): void {
-    if (this.turn.cause) this.restoreModes?.();
+    this.keys.close();
   }
 }

@@ -1,5 +1,6 @@
 // The one door: every program that runs in a session runs as a Turn, and ends in exactly one report.
 
+import { fstatSync } from 'node:fs';
 import { CompileError, type Diagnostic } from '../../language/diagnostic.ts';
 import { createSource, type Source } from '../../language/source.ts';
 import type { Cause, Dispatch, Program, Report } from '../../protocol/frames.ts';
@@ -81,8 +82,12 @@ export class Turn {
   }
 
   private takeLease(): Foreground {
-    const { lease, terminal } = this.session;
-    if (lease === undefined) return new SharedGroup(terminal, this.scope);
+    const { lease, terminal, stdio } = this.session;
+    if (lease === undefined) {
+      const feedsPipe =
+        terminal !== undefined && stdio !== undefined && fstatSync(stdio.stdout.descriptor).isFIFO();
+      return new SharedGroup(terminal, this.scope, feedsPipe);
+    }
     lease.holder = new Job(lease, this.scope, this.pause);
     return lease.holder;
   }
