@@ -2,6 +2,7 @@
 
 import { basename } from 'node:path';
 import { complain, parseCommandLine, UsageError } from './frontend/command-line.ts';
+import { exitLeavingTerminal } from './os/exit.ts';
 import { unsupportedPlatform } from './os/platform.ts';
 
 async function main(args: readonly string[]): Promise<number> {
@@ -35,4 +36,4 @@ main(process.argv.slice(2))
     if (error instanceof UsageError) return complain(error.message, error.status);
     return complain(`internal error: ${error instanceof Error ? error.stack : error}`, 101);
   })
-  .then((status) => process.exit(status));
+  .then(exitLeavingTerminal);

@@ -100,6 +100,20 @@ export function readBorrowed(fd: number, most = CHUNK_BYTES): Buffer {
   return buffer.subarray(0, readSync(fd, buffer, 0, Math.min(most, CHUNK_BYTES), null));
 }
 
+/** Holds the thread until the end of input, even where another program has left the file non-blocking. */
+export function readToEnd(fd: number): Buffer {
+  const chunks: Buffer[] = [];
+  while (chunks.at(-1)?.length !== 0) {
+    try {
+      chunks.push(Buffer.from(readBorrowed(fd)));
+    } catch (error) {
+      if (!isSystemError(error, 'EAGAIN')) throw error;
+      poll(Int32Array.of(fd, POLLIN), 1, -1);
+    }
+  }
+  return Buffer.concat(chunks);
+}
+
 export interface Writer {
   /** Writes what it can without waiting, and returns how much that was. */
   write(bytes: Buffer): number;

@@ -2,6 +2,7 @@
 
 import { openSync } from 'node:fs';
 import { isTerminal } from '../../os/descriptors.ts';
+import { dieOfInterrupt } from '../../os/exit.ts';
 import { processInfo } from '../../os/processes.ts';
 import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
 import type { Transport } from '../../protocol/connection.ts';
@@ -15,6 +16,8 @@ const SIGNAL_CAUSES = {
   SIGQUIT: 'aborted',
   SIGTERM: 'terminated',
   SIGHUP: 'terminated',
+  // Left to Node, it would open the inspector.
+  SIGUSR1: 'terminated',
 } as const;
 /** The first signal starts the cleanup. This many give up on it. */
 const SIGNALS_TO_ABORT = 3;
@@ -69,6 +72,7 @@ export async function runBatch(request: RunRequest, transport: Transport): Promi
         turn: reportedAt - attachedAt,
         close: performance.now() - reportedAt,
       });
+    if (report.kind === 'ran' && report.cause === 'interrupted' && isForegroundJob()) dieOfInterrupt();
     return report.status;
   } catch (error) {
     if (error instanceof SessionError) return complain(error.message, 1);
@@ -88,6 +92,12 @@ function runTurn(client: EngineClient, turn: TurnRequest): Promise<Report> {
     };
     for (const [signal, cause] of Object.entries(SIGNAL_CAUSES)) process.on(signal, () => relay(cause));
   });
+}
+
+/** At a terminal, and under some other process there, which is usually a shell. */
+function isForegroundJob(): boolean {
+  const self = processInfo(process.pid);
+  return self?.inForeground === true && self.session !== self.pid;
 }
 
 function show(report: Report, { check }: RunRequest): void {

@@ -3,6 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { readToEnd } from '../../os/descriptors.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { type ProgramSource, UsageError } from '../command-line.ts';
 
@@ -19,7 +20,7 @@ export function readScript(
 function readText(file: string | number, name: string): string {
   let bytes: Buffer;
   try {
-    bytes = readFileSync(file);
+    bytes = typeof file === 'string' ? readFileSync(file) : readToEnd(file);
   } catch (error) {
     throw isSystemError(error)
       ? new UsageError(`cannot read ${name}: ${describeSystemError(error)}`, 1)
