@@ -1,0 +1,101 @@
+// Frames as bytes, with no engine behind them.
+
+import { Duplex } from 'node:stream';
+import { setImmediate as nextPass } from 'node:timers/promises';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { validateFrontEndFrame } from '../src/protocol/connection.ts';
+import { decodeFrames, encodeFrames, FramingError } from '../src/protocol/framing.ts';
+import { FRAGMENT_BYTES, MAX_MESSAGE_BYTES } from '../src/protocol/limits.ts';
+import { StreamLink } from '../src/protocol/transports/stream.ts';
+import { WireFloat } from '../src/protocol/values.ts';
+
+const RUNS = { seed: 20, numRuns: 300 };
+
+async function decoded(chunks) {
+  const messages = [];
+  await decodeFrames(
+    (async function* () {
+      yield* chunks;
+    })(),
+    (message) => messages.push(message),
+  );
+  return messages;
+}
+
+const cutAt = (bytes, places) => {
+  const cuts = [0, ...places.map((place) => place % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
+  return cuts.slice(1).map((end, index) => bytes.subarray(cuts[index], end));
+};
+
+test('text, floats and counts come back exactly, wherever the stream is cut', () => {
+  const text = fc.tuple(
+    fc.constantFrom('', '\uFEFF'),
+    fc.string({ unit: 'binary', maxLength: 100, size: 'max' }),
+  );
+  const fields = fc.record({
+    text: text.map((parts) => parts.join('')),
+    float: fc.double({ noNaN: true, noDefaultInfinity: true }),
+    count: fc.maxSafeNat(),
+  });
+  return fc.assert(
+    fc.asyncProperty(fc.array(fields), fc.array(fc.nat()), async (all, places) => {
+      const bytes = Buffer.concat(
+        all.flatMap(({ float, ...rest }) => encodeFrames({ ...rest, value: new WireFloat(float) })),
+      );
+      expect(await decoded(cutAt(bytes, places))).toEqual(
+        all.map(({ float, ...rest }) => ({ ...rest, value: { float } })),
+      );
+    }),
+    RUNS,
+  );
+});
+
+test('a damaged frame is refused or read, and never anything worse', () => {
+  const bindings = { keys: ['x'], values: [[new WireFloat(1), { tag: 'a', payload: 2n ** 40n }]] };
+  const [whole] = encodeFrames({
+    type: 'dispatch',
+    id: 1,
+    program: { kind: 'hook', hook: 'h', args: [] },
+    bindings,
+  });
+  const damage = fc.array(fc.tuple(fc.nat(whole.length - 1), fc.nat(255)), { minLength: 1 });
+  return fc.assert(
+    fc.asyncProperty(damage, async (changes) => {
+      const bytes = Buffer.from(whole);
+      for (const [place, byte] of changes) bytes[place] = byte;
+      const messages = await decoded([bytes]).catch((error) =>
+        error instanceof FramingError ? [] : Promise.reject(error),
+      );
+      // The frame lacked fields even before the damage.
+      for (const message of messages) expect(validateFrontEndFrame(message)).toHaveProperty('refusal');
+    }),
+    { ...RUNS, numRuns: 2000 },
+  );
+});
+
+test('a total past 32 bits is a MessagePack integer', () => {
+  const [bytes] = encodeFrames({ report: { stdoutTotal: 2 ** 32 + 1 } });
+  expect(Buffer.from(bytes).toString('hex')).toMatch(/(cf|d3)0000000100000001$/);
+});
+
+test('fragments that add up to more than a message may hold are refused', async () => {
+  const [first] = encodeFrames({ bytes: Buffer.alloc(FRAGMENT_BYTES) });
+  const endless = Array.from({ length: MAX_MESSAGE_BYTES / FRAGMENT_BYTES + 1 }, () => first);
+  await expect(decoded(endless)).rejects.toThrow('oversized message');
+});
+
+test('control overtakes a large message, but not the attach', async () => {
+  const written = [];
+  const write = (chunk, _, done) => {
+    written.push(chunk);
+    setImmediate(done);
+  };
+  const stream = new Duplex({ read() {}, write });
+  const link = new StreamLink(stream);
+  for (const type of ['attach', 'dispatch']) link.send({ type, bytes: Buffer.alloc(3 * FRAGMENT_BYTES) });
+  link.send({ type: 'control' });
+  link.close();
+  while (!stream.writableFinished) await nextPass();
+  expect((await decoded(written)).map(({ type }) => type)).toEqual(['attach', 'control', 'dispatch']);
+});
