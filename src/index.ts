@@ -6,6 +6,8 @@ import { unsupportedPlatform } from './os/platform.ts';
 import { loadTransport } from './transports.ts';
 
 export type {
+  Capabilities,
+  Confinement,
   HookOptions,
   RunOptions,
   SessionOptions,

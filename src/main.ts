@@ -16,6 +16,7 @@ async function main(args: readonly string[]): Promise<number> {
     if (!isForRal(args)) return becomePosixShell(args, isLogin);
   }
   if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
+  if (args[0] === '--launcher') return (await import('./engine/sandbox/launcher-main.ts')).main();
 
   const request = parseCommandLine(isLogin ? ['--login', ...args] : args);
   if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);

@@ -1,6 +1,6 @@
 // The transports by name. Only an entry point may know both sides, so this is where an engine is handed over.
 
-import { fileURLToPath } from 'node:url';
+import { installedPath } from './installation.ts';
 import type { Transport } from './protocol/connection.ts';
 
 export type TransportName = 'identity' | 'child';
@@ -9,7 +9,7 @@ export type TransportName = 'identity' | 'child';
 export async function loadTransport(name: TransportName): Promise<Transport> {
   if (name === 'child') {
     const { childTransport } = await import('./protocol/transports/child.ts');
-    return childTransport([fileURLToPath(new URL('../dist/ral.cjs', import.meta.url))]);
+    return childTransport([installedPath('dist/ral.cjs')]);
   }
   const { identityTransport } = await import('./protocol/transports/identity.ts');
   const { serve } = await import('./engine/serve.ts');

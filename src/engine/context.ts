@@ -4,6 +4,7 @@ import type { BashState } from './bash/state.ts';
 import type { CancelScope } from './cancel-scope.ts';
 import type { Environment } from './environment.ts';
 import type { Trail } from './forms/audit.ts';
+import type { Authority } from './grants/authority.ts';
 import type { Input } from './io/input.ts';
 import type { Sink } from './io/sink.ts';
 import { machine, type Step } from './machine/registers.ts';
@@ -33,7 +34,9 @@ export interface Context {
   readonly args: readonly string[];
   /** Innermost first. */
   readonly handlers: readonly HandlerFrame[];
-  /** Starts programs with the authority in force. A grant narrows that by putting another here. */
+  /** The grants and ceilings in force. */
+  readonly authority: Authority;
+  /** Starts programs under that authority. */
   readonly launcher: Launcher;
   /** Present in a Leased turn, outside its workers. */
   readonly foreground: Foreground | undefined;

@@ -15,6 +15,7 @@ import { Agreements, admit } from './admission.ts';
 import { context } from './context.ts';
 import { captureBytes, withoutLineEnd } from './forms/capture.ts';
 import { guarded } from './forms/recovery.ts';
+import { describeConfinement } from './grants/grant.ts';
 import { Failure } from './halt.ts';
 import { print } from './io/output.ts';
 import { apply, type Block } from './machine/block.ts';
@@ -67,6 +68,7 @@ export interface Hook {
 const BUILT_IN_HOOKS = new Map<string, (...args: Value[]) => Step>([
   ...Object.entries(shellHooks),
   ['ral:stray-output', () => context().session.strayLog.take()],
+  ['ral:confinement', describeConfinement],
 ]);
 
 export class Hooks {

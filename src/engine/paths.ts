@@ -1,10 +1,9 @@
-// From a path as a program wrote it to the one the engine uses. Every file operation starts here.
+// From a path as a program wrote it to an absolute one. To act on it, see files/disk.ts.
 
 import { join } from 'node:path';
-import { context, type ShellState } from './context.ts';
+import type { ShellState } from './context.ts';
 import type { Environment } from './environment.ts';
 import { fail } from './halt.ts';
-import { flushGathered } from './io/sink.ts';
 
 const XDG_BASES: ReadonlyMap<string, string> = new Map([
   ['config', '.config'],
@@ -34,15 +33,8 @@ export function expandPath(path: string, environment: Environment): string {
 }
 
 /** Makes a path absolute. `..` is left for the kernel, which reads it after any link before it. */
-export function anchorPath(path: string, shell: ShellState): string {
+export function anchorPath(path: string, shell: Pick<ShellState, 'cwd' | 'environment'>): string {
   if (path.includes('\0')) fail('a path cannot contain a NUL character');
   const expanded = expandPath(path, shell.environment);
   return expanded.startsWith('/') ? expanded : `${shell.cwd === '/' ? '' : shell.cwd}/${expanded}`;
-}
-
-/** The absolute path for a file operation that is about to happen. */
-export function pathFor(_access: 'read' | 'write', path: string): string {
-  // The file may be one that this fiber has just written to.
-  flushGathered();
-  return anchorPath(path, context().shell);
 }

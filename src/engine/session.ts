@@ -5,12 +5,21 @@ import { childrenOf } from '../os/processes.ts';
 import { adoptOrphans } from '../os/reaper.ts';
 import { endStrays } from '../os/strays.ts';
 import type { Link } from '../protocol/connection.ts';
-import type { Attach, Cause, Dispatch, EngineFrame, Event, Survivor } from '../protocol/frames.ts';
+import type {
+  Attach,
+  Capabilities,
+  Cause,
+  Dispatch,
+  EngineFrame,
+  Event,
+  Survivor,
+} from '../protocol/frames.ts';
 import { FRESH_BASH } from './bash/state.ts';
 import { StandardNames } from './builtins/registry.ts';
 import { CancelScope, CLEANUP_GRACE_MS } from './cancel-scope.ts';
 import type { ShellState } from './context.ts';
 import { Environment } from './environment.ts';
+import { Ceilings, ceilingRefusal } from './grants/ceilings.ts';
 import { Hooks } from './hooks.ts';
 import { DescriptorSink } from './io/descriptor-sink.ts';
 import { CreditWindow, EventSink } from './io/event-sink.ts';
@@ -22,7 +31,8 @@ import { JobTable } from './jobs/table.ts';
 import { until } from './machine/fiber.ts';
 import type { Step } from './machine/registers.ts';
 import { runSteps, type Steps } from './machine/steps.ts';
-import { DirectLauncher, type Launcher } from './processes/launcher.ts';
+import { DirectLauncher } from './processes/launcher.ts';
+import { Sandboxes } from './sandbox/pool.ts';
 import { Configuration } from './startup/configuration.ts';
 import { Compiler } from './turn/compiler.ts';
 import { Turn } from './turn/turn.ts';
@@ -52,8 +62,9 @@ export class Session {
   readonly jobs = new JobTable(this);
   readonly compiler = new Compiler();
   readonly standard: StandardNames;
-  readonly launcher: Launcher;
   recursionLimit: number;
+  readonly sandboxes: Sandboxes;
+  readonly ceilings: Ceilings;
   readonly window = new CreditWindow();
   readonly strayLog = new StrayLog();
   readonly stdio: { stdin: Input; stdout: DescriptorSink; stderr: DescriptorSink } | undefined;
@@ -86,7 +97,8 @@ export class Session {
     this.recursionLimit = attach.recursionLimit ?? DEFAULT_RECURSION_LIMIT;
     this.strayMark = attach.strays.kind === 'end' ? attach.strays.mark : undefined;
     this.adoptsOrphans = this.strayMark !== undefined && adoptOrphans();
-    this.launcher = new DirectLauncher(this.strayMark);
+    this.sandboxes = new Sandboxes(new DirectLauncher(this.strayMark), this.shell.environment);
+    this.ceilings = new Ceilings(this);
     const [stdin, stdout, stderr, terminal] = descriptors;
     if (stdin !== undefined && stdout !== undefined && stderr !== undefined) {
       this.stdio = {
@@ -114,6 +126,28 @@ export class Session {
     this.window.available -= bytes;
     this.emit({ kind: 'surface', id, value: wire, cost: bytes });
     return this.window.available > 0 ? null : runSteps(this.awaitCredit());
+  }
+
+  /** Loads the session's ceiling, in a turn that comes before all others. If that fails, no other runs. */
+  confine(capabilities: Capabilities, onDone: (refusal: string | undefined) => void): void {
+    const program = { kind: 'source', name: '<capabilities>', text: '' } as const;
+    const streams = { io: 'capture', stdin: 'empty', terminal: 'denied', result: 'none' } as const;
+    this.running = new Turn(this, {
+      type: 'dispatch',
+      id: 0,
+      program,
+      mode: 'check',
+      capabilities,
+      ...streams,
+    });
+    this.running.start((report) => {
+      this.running = undefined;
+      const isLoaded = report.kind === 'ran' && report.outcome === 'ok';
+      if (isLoaded) this.ceilings.lower(capabilities);
+      else this.queued.clear();
+      onDone(isLoaded ? undefined : ceilingRefusal(report));
+      this.startNext();
+    });
   }
 
   /** Turns run one at a time, in order. */
@@ -159,6 +193,7 @@ export class Session {
       };
       this.onIdle();
     });
+    await this.sandboxes.close();
     const adopted = () => (this.adoptsOrphans ? childrenOf(process.pid) : []);
     const survivors = this.strayMark === undefined ? [] : await endStrays(this.strayMark, adopted);
     this.strayLog.close();

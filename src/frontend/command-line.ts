@@ -4,6 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { rawArguments } from '../os/startup.ts';
+import type { Capabilities } from '../protocol/frames.ts';
 
 export class UsageError extends Error {
   constructor(
@@ -48,6 +49,7 @@ export interface RunRequest {
   readonly surface: 'minimal' | 'readline' | undefined;
   readonly login: boolean;
   readonly startupFiles: boolean;
+  readonly capabilities: Capabilities | undefined;
 }
 
 export type Request = RunRequest | { readonly kind: 'print'; readonly topic: 'help' | 'version' };
@@ -61,8 +63,10 @@ const OPTIONS = {
   pretty: { type: 'boolean' },
   transport: { type: 'string' },
   'recursion-limit': { type: 'string' },
-  capabilities: { type: 'string' },
   surface: { type: 'string' },
+  capabilities: { type: 'string', multiple: true },
+  'allow-read': { type: 'string', multiple: true },
+  'allow-write': { type: 'string', multiple: true },
   help: { type: 'boolean', short: 'h' },
   version: { type: 'boolean', short: 'V' },
   // Tools pass these to any shell. They change nothing in a batch run.
@@ -72,6 +76,9 @@ const OPTIONS = {
   norc: { type: 'boolean' },
   noprofile: { type: 'boolean' },
 } as const;
+
+/** Between the values of an option that is repeated. No argument can hold it. */
+const BETWEEN_VALUES = '\0';
 
 type OptionName = keyof typeof OPTIONS;
 
@@ -91,7 +98,8 @@ function splitArguments(args: readonly string[]): {
     const takesValue = OPTIONS[name].type === 'string';
     if (takesValue !== (token.value !== undefined))
       throw new UsageError(`${token.rawName} ${takesValue ? 'needs a' : 'takes no'} value`);
-    given.set(name, token.value ?? '');
+    const earlier = 'multiple' in OPTIONS[name] && given.has(name) ? given.get(name) + BETWEEN_VALUES : '';
+    given.set(name, earlier + (token.value ?? ''));
     if (name === 'command') return { given, rest: args.slice(token.index + (token.inlineValue ? 1 : 2)) };
   }
   return { given, rest: [] };
@@ -106,8 +114,6 @@ export function parseCommandLine(args: readonly string[]): Request {
   const { given, path, rest } = splitArguments(args);
   if (given.has('help') || given.has('version'))
     return { kind: 'print', topic: given.has('help') ? 'help' : 'version' };
-  if (given.has('capabilities'))
-    throw new UsageError('--capabilities: this version of ral cannot enforce a profile, so nothing was run');
 
   const text = given.get('command');
   const unnamed = given.has('stdin') ? 'stdin' : given.has('interactive') ? 'interactive' : 'unstated';
@@ -142,5 +148,19 @@ export function parseCommandLine(args: readonly string[]): Request {
     surface,
     login: given.has('login'),
     startupFiles: !given.has('norc') && !given.has('noprofile'),
+    capabilities: capabilitiesFromFlags((name) => given.get(name)?.split(BETWEEN_VALUES)),
   };
+}
+
+/** `--capabilities`, `--allow-read` and `--allow-write`, which every program takes, and may take more than once. */
+export function capabilitiesFromFlags(
+  valuesOf: (flag: 'capabilities' | 'allow-read' | 'allow-write') => string[] | undefined,
+): Capabilities | undefined {
+  const profiles = valuesOf('capabilities')?.flatMap((list) => list.split(','));
+  const [allowRead, allowWrite] = [valuesOf('allow-read') ?? [], valuesOf('allow-write') ?? []];
+  if ([...(profiles ?? []), ...allowRead, ...allowWrite].includes(''))
+    throw new UsageError('--capabilities, --allow-read and --allow-write take no empty name');
+  if (profiles) return { profiles, allowRead, allowWrite };
+  if (allowRead.length + allowWrite.length === 0) return undefined;
+  throw new UsageError('--allow-read and --allow-write add to a profile, so they need --capabilities');
 }

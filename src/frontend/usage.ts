@@ -12,6 +12,9 @@ Usage:
 Options:
   --check               compile, and run nothing
   --audit [--pretty]    report what ran, as JSON on standard error
+  --capabilities A,B    confine the run: reasonable, confined, read-only, dangerous or a file
+  --allow-read DIR      let those profiles read DIR too
+  --allow-write DIR     let those profiles write DIR too
   --recursion-limit N   the deepest that calls may nest (100000)
   --transport NAME      identity (the engine runs in this process) or child
   -i                    be interactive even without a terminal

@@ -106,3 +106,9 @@ export function allProcesses(): number[] {
 export function groupMembers(group: number): ProcessInfo[] {
   return allProcesses().flatMap((pid) => (getpgid(pid) === group ? (processInfo(pid) ?? []) : []));
 }
+
+/** Its number and its group's, as a process in the innermost of its namespaces sees them. */
+export function innerIds(pid: number): { pid: number; group: number } | undefined {
+  const [, inner, group] = /^NSpid:.*\b(\d+)\nNSpgid:.*\b(\d+)$/m.exec(readProc(`${pid}/status`) ?? '') ?? [];
+  return inner === undefined ? undefined : { pid: Number(inner), group: Number(group) };
+}

@@ -27,6 +27,15 @@ export const HookKind = v.picklist([
 
 // ---- From the front-end
 
+/** A ceiling. The engine resolves it on its own machine, against the directory and environment of the attach. */
+const Capabilities = v.strictObject({
+  /** Names of shipped profiles, or paths of files. Only what all of them allow is allowed. */
+  profiles: v.pipe(v.array(Name), v.nonEmpty()),
+  /** Added to each of those profiles. */
+  allowRead: v.optional(v.array(Name)),
+  allowWrite: v.optional(v.array(Name)),
+});
+
 const Attach = v.strictObject({
   type: v.literal('attach'),
   version: Count,
@@ -56,6 +65,8 @@ const Attach = v.strictObject({
   /** Lines from `watch` come as events even though there is a stdout. */
   watchEvents: v.optional(v.boolean()),
   recursionLimit: v.optional(v.pipe(Count, v.minValue(1))),
+  /** Every turn runs under it. If it cannot be loaded, the attach is refused. */
+  capabilities: v.optional(Capabilities),
 });
 
 const Detach = v.strictObject({ type: v.literal('detach') });
@@ -92,6 +103,8 @@ const Dispatch = v.strictObject({
   io: v.picklist(['inherit', 'capture', 'merge']),
   stdin: v.union([v.picklist(['empty', 'inherit']), Bytes]),
   terminal: v.picklist(['denied', 'leased']),
+  /** Narrows the session's ceiling, for this turn and all that it starts. */
+  capabilities: v.optional(Capabilities),
   turnLimitMs: v.optional(Milliseconds),
   /** The longest that a worker born in this turn may live. */
   detachedLimitMs: v.optional(Milliseconds),
@@ -228,6 +241,7 @@ export const EngineFrame = v.variant('type', [Event, Attached, Refused, Detached
 export type FrontEndFrame = v.InferOutput<typeof FrontEndFrame>;
 export type EngineFrame = v.InferOutput<typeof EngineFrame>;
 export type Attach = v.InferOutput<typeof Attach>;
+export type Capabilities = v.InferOutput<typeof Capabilities>;
 export type Dispatch = v.InferOutput<typeof Dispatch>;
 export type Program = v.InferOutput<typeof Program>;
 export type Control = v.InferOutput<typeof Control>;

@@ -1,6 +1,6 @@
 // Paths, and questions about what is on the disk.
 
-import { constants, lstatSync, statSync } from 'node:fs';
+import { lstatIfPresent, statIfPresent } from '../files/disk.ts';
 import { glob } from '../files/glob.ts';
 import {
   abbreviateHome,
@@ -15,12 +15,10 @@ import {
 } from '../files/queries.ts';
 import type { BuiltinDefinition } from './define.ts';
 
-const MAY_BE_MISSING = { throwIfNoEntry: false };
-
 function pathTest(
   name: string,
   help: string,
-  test: (absolute: string) => boolean | undefined,
+  test: (path: string) => boolean | undefined,
 ): BuiltinDefinition {
   return {
     usage: `${name} path`,
@@ -70,22 +68,22 @@ export const fileBuiltins: readonly BuiltinDefinition[] = [
   pathTest(
     'exists',
     'Tell whether anything has this path. A link counts, even if it leads nowhere.',
-    (path) => lstatSync(path, MAY_BE_MISSING) !== undefined,
+    (path) => lstatIfPresent(path) !== undefined,
   ),
   pathTest('is-link', 'Tell whether a path is a symbolic link, even one that leads nowhere.', (path) =>
-    lstatSync(path, MAY_BE_MISSING)?.isSymbolicLink(),
+    lstatIfPresent(path)?.isSymbolicLink(),
   ),
   pathTest('is-file', 'Tell whether a path is a regular file, or a link to one.', (path) =>
-    statSync(path, MAY_BE_MISSING)?.isFile(),
+    statIfPresent(path)?.isFile(),
   ),
   pathTest('is-dir', 'Tell whether a path is a directory, or a link to one.', (path) =>
-    statSync(path, MAY_BE_MISSING)?.isDirectory(),
+    statIfPresent(path)?.isDirectory(),
   ),
   pathTest('is-readable', 'Tell whether a path exists and the system lets this user read it.', (path) =>
-    permits(path, constants.R_OK),
+    permits(path, 'read'),
   ),
   pathTest('is-writable', 'Tell whether a path exists and the system lets this user write to it.', (path) =>
-    permits(path, constants.W_OK),
+    permits(path, 'write'),
   ),
   {
     usage: 'file-empty path',

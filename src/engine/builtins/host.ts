@@ -4,6 +4,7 @@ import { nullDevice } from '../../os/descriptors.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { context } from '../context.ts';
 import { recordingCommand } from '../forms/audit.ts';
+import { requireVerb } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
 import { ForwardingSink, type Sink } from '../io/sink.ts';
 import { jobBuiltins } from '../jobs/builtins.ts';
@@ -67,6 +68,7 @@ function launchDetached(invocation: Invocation): number {
   const { name, args } = invocation;
   const { launcher, shell } = context();
   poll();
+  requireVerb('detach', 'detach');
   checkArguments(invocation);
   const path = findProgram(name, shell);
   const descriptors = [nullDevice(), nullDevice(), nullDevice()];

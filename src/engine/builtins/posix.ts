@@ -1,11 +1,12 @@
 // `posix`: bash source as a command, in a new bash each time that takes up where the last left off.
 
-import { closeSync, existsSync, fstatSync, ftruncateSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, readSync } from 'node:fs';
 import { memoryFile } from '../../os/descriptors.ts';
 import { adopt } from '../bash/adopt.ts';
 import { scriptFor } from '../bash/script.ts';
 import { parseSnapshot } from '../bash/snapshot.ts';
 import { context, type ShellState, withContext } from '../context.ts';
+import { glance } from '../files/disk.ts';
 import { recordingCommand } from '../forms/audit.ts';
 import { fail, LaunchFailure, orFail } from '../halt.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
@@ -22,7 +23,7 @@ function* runBash(source: string): Steps<null> {
   const { shell } = context();
   if (source.includes('\0')) fail(`${NAME}: bash source cannot contain a NUL character`);
   const program = findBash(shell);
-  const cwd = existsSync(shell.cwd) ? shell.cwd : wayOut(source, shell);
+  const cwd = glance(shell.cwd) === 'missing' ? wayOut(source, shell) : shell.cwd;
   const { args, input } = scriptFor(source, shell.bash, shell.environment);
   const file = orFail(`${NAME}: cannot start`, () => memoryFile(input));
   let status = 0;
@@ -44,7 +45,8 @@ function* runBash(source: string): Steps<null> {
 }
 
 function takeSnapshot(file: number, start: number): void {
-  const { shell, stderr } = context();
+  const { shell, stderr, authority } = context();
+  const { cwd, environment: before } = shell;
   const tell = (note: string) => stderr.accept(Buffer.from(`${NAME}: ${note}\n`));
   const size = fstatSync(file).size - start;
   if (size > MAX_SNAPSHOT_MIB * 2 ** 20) {
@@ -53,6 +55,19 @@ function takeSnapshot(file: number, start: number): void {
     const bytes = Buffer.allocUnsafe(size);
     const snapshot = parseSnapshot(bytes.toString('latin1', 0, readSync(file, bytes, 0, size, start)));
     if (snapshot) for (const note of adopt(shell, snapshot)) tell(note);
+    if (shell.cwd !== cwd && authority.withholding('chdir')) {
+      shell.cwd = cwd;
+      tell(`the directory stays ${cwd}: the grant withholds \`chdir`);
+    }
+    // What confinement did to bash's environment is not the source's doing.
+    const imposed = authority
+      .environmentChanges(before)
+      .filter(([name, value]) => shell.environment.get(name) === value);
+    if (imposed.length > 0)
+      shell.environment = shell.environment.restoring(
+        imposed.map(([name]) => name),
+        before,
+      );
   }
   // A background job may hold the file open for days.
   ftruncateSync(file);
@@ -60,7 +75,7 @@ function takeSnapshot(file: number, start: number): void {
 
 function findBash(shell: ShellState): string {
   const { program } = shell.bash;
-  if (program !== undefined && existsSync(program)) return program;
+  if (program !== undefined && typeof glance(program) === 'object') return program;
   try {
     return findProgram('bash', shell);
   } catch (halt) {
@@ -78,7 +93,7 @@ const LEADING_CD = /^\s*cd(?:[ \t]+(["']?)([/~][^\s"'$`\\;&|<>()*?[{]*)\1)?[ \t]
 function wayOut(source: string, { cwd, environment }: ShellState): string {
   const match = LEADING_CD.exec(source);
   const target = match && expandPath(match[2] ?? '~', environment);
-  if (target?.startsWith('/') && existsSync(target)) return target;
+  if (target?.startsWith('/') && glance(target) !== 'missing') return target;
   throw new LaunchFailure(
     `${NAME}: the working directory ${cwd} no longer exists`,
     'begin the source with `cd` and the absolute path of one that does',

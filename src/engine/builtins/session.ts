@@ -6,6 +6,7 @@ import { withoutVariable } from '../bash/state.ts';
 import { context } from '../context.ts';
 import { withoutLineEnd } from '../forms/capture.ts';
 import { checkVariableName, enterableDirectory, variableSetting } from '../forms/within.ts';
+import { requireVerb } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
 import { DescriptorSink } from '../io/descriptor-sink.ts';
 import { print, settlingAfter } from '../io/output.ts';
@@ -55,6 +56,7 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
     type: 'String -> Unit',
     help: 'Change the working directory. The change lasts beyond the block and the turn, unless `within [dir: …]` undoes it.',
     run: (path: string) => {
+      requireVerb('chdir', 'cd');
       context().shell.cwd = enterableDirectory('cd', path);
       return null;
     },

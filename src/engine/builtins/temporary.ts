@@ -1,41 +1,30 @@
 // Temporary files and directories.
 
-import { closeSync, mkdtempSync, openSync, realpathSync } from 'node:fs';
 import { context } from '../context.ts';
+import { makeTemporary } from '../files/disk.ts';
 import { guarded } from '../forms/recovery.ts';
 import { Failure, orFail } from '../halt.ts';
 import { type Block, call1 } from '../machine/block.ts';
-import { pathFor } from '../paths.ts';
+import { anchorPath } from '../paths.ts';
 import { command } from '../processes/command.ts';
 import { findProgram } from '../processes/lookup.ts';
 import type { BuiltinDefinition } from './define.ts';
 
-const PREFIX = 'ral-tmp-';
+type Kind = 'dir' | 'file';
 
-const makers = {
-  dir: (parent: string) => mkdtempSync(`${parent}/${PREFIX}`),
-  file: (parent: string) => {
-    const path = `${parent}/${PREFIX}${crypto.randomUUID().slice(-12)}`;
-    closeSync(openSync(path, 'wx', 0o600));
-    return path;
-  },
-};
-
-function create(kind: keyof typeof makers): string {
-  const { shell } = context();
+function create(kind: Kind): string {
+  const { shell, authority } = context();
   try {
     findProgram('rm', shell);
   } catch (halt) {
     if (halt instanceof Failure) halt.hints.push(`temp-${kind} makes only what \`rm\` could remove`);
     throw halt;
   }
-  const parent = pathFor('write', shell.environment.get('TMPDIR') || '/tmp');
-  return orFail(`temp-${kind}: cannot create in ${parent}`, () =>
-    makers[kind](realpathSync(parent).replace(/\/$/, '')),
-  );
+  const parent = anchorPath(authority.temporaryDirectory(shell.environment), shell);
+  return orFail(`temp-${kind}: cannot create in ${parent}`, () => makeTemporary(kind, parent));
 }
 
-function temporary(kind: keyof typeof makers, noun: string, removal: string): BuiltinDefinition[] {
+function temporary(kind: Kind, noun: string, removal: string): BuiltinDefinition[] {
   return [
     {
       usage: `temp-${kind}`,

@@ -1,12 +1,14 @@
 // Reads directories a few entries at a time, so that a huge one never holds the thread.
 
-import { type Dirent, opendirSync } from 'node:fs';
+import type { Dirent } from 'node:fs';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { shown } from '../codecs/shown.ts';
 import { context } from '../context.ts';
+import { Denial } from '../grants/denial.ts';
 import { print } from '../io/output.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
+import * as disk from './disk.ts';
 
 /** The fuel that one system call is worth. */
 export const SYSTEM_CALL = 40;
@@ -32,7 +34,7 @@ export function* entriesOf(directory: string): Steps<Entry[]> {
 }
 
 function* read(directory: string, encoding: BufferEncoding): Steps<Dirent[]> {
-  const handle = opendirSync(directory, { encoding, bufferSize: 128 });
+  const handle = disk.openDirectory(directory, { encoding, bufferSize: 128 });
   try {
     const entries: Dirent[] = [];
     if (spend(3 * SYSTEM_CALL)) yield SUSPEND;
@@ -47,7 +49,7 @@ function* read(directory: string, encoding: BufferEncoding): Steps<Dirent[]> {
 }
 
 export function isEmptyDirectory(directory: string): boolean {
-  const handle = opendirSync(directory, { bufferSize: 1 });
+  const handle = disk.openDirectory(directory, { bufferSize: 1 });
   try {
     return handle.readSync() === null;
   } finally {
@@ -57,6 +59,7 @@ export function isEmptyDirectory(directory: string): boolean {
 
 /** A listing that leaves something out says so, unless the thing is simply not there. Yield the step. */
 export function warnSkipped(builtin: string, path: string, error: unknown): Step {
+  if (error instanceof Denial) return warn(builtin, `skipped ${shownPath(path)}: the grant denies it`);
   if (!isSystemError(error)) throw error;
   if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return null;
   return warn(builtin, `skipped ${shownPath(path)}: ${describeSystemError(error)}`);

@@ -1,16 +1,18 @@
 // Finds the paths that match a pattern. The walk carries every place in the pattern that a directory has
 // reached, so however many `**` there are, each path is visited once.
 
-import { lstatSync, type Stats, statSync } from 'node:fs';
+import type { Stats } from 'node:fs';
 import { isSystemError } from '../../os/libc.ts';
 import { context } from '../context.ts';
+import { Denial } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { expandPath, pathFor } from '../paths.ts';
+import { expandPath } from '../paths.ts';
 import { List } from '../values/list.ts';
 import { sortedBy } from '../values/sort.ts';
 import { type Entry, entriesOf, SYSTEM_CALL, shownPath, warnSkipped } from './directory.ts';
+import { lstatIfPresent, statIfPresent } from './disk.ts';
 import { hasWildcard, nameMatcher } from './name-pattern.ts';
 
 type Component =
@@ -61,7 +63,7 @@ class Walk {
   *from(base: string): Steps<string[]> {
     const places = this.including(0, []);
     if (base !== '' && places.includes(this.components.length)) {
-      if (yield* lookUp(base, lstatSync)) this.found.push(base);
+      if (yield* lookUp(base, lstatIfPresent, true)) this.found.push(base);
     }
     if (this.components.length > 0) this.pending.push({ path: base, places, parent: undefined });
     for (let visit = this.pending.pop(); visit; visit = this.pending.pop()) yield* this.search(visit);
@@ -92,15 +94,16 @@ class Walk {
   }
 
   /** A name that is written out is looked up, which works where a directory may not be listed. */
-  private *candidates({ path, places }: Visit): Steps<Entry[]> {
+  private *candidates({ path, places, parent }: Visit): Steps<Entry[]> {
     const only = places.length === 1 ? this.components[places[0] as number] : undefined;
     if (only?.kind === 'literal') {
-      const kind = yield* lookUp(childPath(path, only.name), lstatSync);
+      const kind = yield* lookUp(childPath(path, only.name), lstatIfPresent);
       return kind ? [{ name: only.name, kind, rawName: undefined }] : [];
     }
     try {
       return yield* entriesOf(onDisk(path));
     } catch (error) {
+      if (parent === undefined && error instanceof Denial) throw error;
       yield warnSkipped('glob', path, error);
       return [];
     }
@@ -132,22 +135,23 @@ class Walk {
 
   /** Whether a link is to a directory, and not one that `**` would go round for ever. */
   private *leadsOnward(path: string, places: readonly number[], parent: Visit): Steps<boolean> {
-    const target = yield* lookUp(path, statSync);
+    const target = yield* lookUp(path, statIfPresent);
     if (!target?.isDirectory()) return false;
     if (!places.some((place) => this.components[place]?.kind === 'any depth')) return true;
     for (let above: Visit | undefined = parent; above; above = above.parent) {
-      above.identity ??= identityOf(yield* lookUp(above.path, statSync));
+      above.identity ??= identityOf(yield* lookUp(above.path, statIfPresent));
       if (above.identity === identityOf(target)) return false;
     }
     return true;
   }
 }
 
-function* lookUp(path: string, stat: typeof statSync): Steps<Stats | undefined> {
+function* lookUp(path: string, stat: typeof statIfPresent, isBase = false): Steps<Stats | undefined> {
   if (spend(SYSTEM_CALL)) yield SUSPEND;
   try {
-    return stat(onDisk(path), { throwIfNoEntry: false });
+    return stat(onDisk(path));
   } catch (error) {
+    if (isBase && error instanceof Denial) throw error;
     // A link that loops leads nowhere, so nothing is missed.
     if (!isSystemError(error, 'ELOOP')) yield warnSkipped('glob', path, error);
     return undefined;
@@ -156,7 +160,7 @@ function* lookUp(path: string, stat: typeof statSync): Steps<Stats | undefined> 
 
 /** A name found on the disk may be `~`, which must not be expanded. */
 function onDisk(path: string): string {
-  return pathFor('read', path.startsWith('/') ? path : `./${path}`);
+  return path.startsWith('/') ? path : `./${path}`;
 }
 
 function childPath(directory: string, name: string): string {

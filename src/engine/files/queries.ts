@@ -1,19 +1,20 @@
 // Questions about one path. Each takes the name of the builtin that asks, for its messages.
 
 import { isUtf8 } from 'node:buffer';
-import { accessSync, closeSync, lstatSync, readlinkSync, realpathSync, type Stats } from 'node:fs';
+import { closeSync, type Stats } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { isSystemError } from '../../os/libc.ts';
 import { LF } from '../codecs/ascii.ts';
 import { LineBatches } from '../codecs/line-reader.ts';
 import { countLineEnds } from '../codecs/utf8.ts';
 import { context } from '../context.ts';
+import { Denial, unrecorded } from '../grants/denial.ts';
 import { fail, orFail } from '../halt.ts';
 import { Input } from '../io/input.ts';
 import { openForReading } from '../io/open.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { anchorPath, pathFor } from '../paths.ts';
+import { anchorPath } from '../paths.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import { sortedBy } from '../values/sort.ts';
@@ -27,6 +28,7 @@ import {
   warn,
   warnSkipped,
 } from './directory.ts';
+import * as disk from './disk.ts';
 
 const ENTRY_KEYS = ['mtime', 'name', 'size', 'type'];
 const [FILE, DIR, SYMLINK, OTHER] = ['file', 'dir', 'symlink', 'other'].map((tag) => new Variant(tag)) as [
@@ -38,11 +40,10 @@ const [FILE, DIR, SYMLINK, OTHER] = ['file', 'dir', 'symlink', 'other'].map((tag
 const ANY_WRITE_BIT = 0o222;
 
 /** Runs a system call on `path`, and fails naming the builtin, the path and the cause. */
-function ask<T>(builtin: string, path: string, call: (absolute: string) => T): T {
-  const absolute = pathFor('read', path);
+function ask<T>(builtin: string, path: string, call: (path: string) => T): T {
   spend(SYSTEM_CALL);
   try {
-    return call(absolute);
+    return call(path);
   } catch (error) {
     failAt(builtin, path, error);
   }
@@ -55,14 +56,10 @@ function failAt(builtin: string, path: string, error: unknown): never {
 }
 
 /** A test for which a path that cannot be reached is simply false. A loop of links is still an error. */
-export function probe(
-  builtin: string,
-  path: string,
-  test: (absolute: string) => boolean | undefined,
-): boolean {
-  return ask(builtin, path, (absolute) => {
+export function probe(builtin: string, path: string, test: (path: string) => boolean | undefined): boolean {
+  return ask(builtin, path, () => {
     try {
-      return test(absolute) ?? false;
+      return test(path) ?? false;
     } catch (error) {
       if (isSystemError(error, 'ENOENT', 'ENOTDIR', 'EACCES', 'EPERM', 'EROFS', 'ETXTBSY', 'ENAMETOOLONG'))
         return false;
@@ -71,9 +68,16 @@ export function probe(
   });
 }
 
-export function permits(absolute: string, mode: number): boolean {
-  accessSync(absolute, mode);
-  return true;
+/** For `is-writable`, a grant's no is an answer like the system's. */
+export function permits(path: string, mode: 'read' | 'write'): boolean {
+  disk.access(path, 'exist');
+  try {
+    unrecorded(() => disk.access(path, mode));
+    return true;
+  } catch (error) {
+    if (error instanceof Denial) return false;
+    throw error;
+  }
 }
 
 export function absolutePath(path: string): string {
@@ -81,8 +85,7 @@ export function absolutePath(path: string): string {
 }
 
 export function resolvePath(path: string): string {
-  // Node's other `realpath` removes `..` before it follows links.
-  const real = ask('resolve-path', path, (absolute) => realpathSync.native(absolute, 'buffer'));
+  const real = ask('resolve-path', path, disk.realPath);
   return exactText(real, `resolve-path: the real path of ${shownPath(path)}`);
 }
 
@@ -94,11 +97,11 @@ export function abbreviateHome(path: string): string {
 }
 
 export function fileInfo(path: string): Dict {
-  return ask('file-info', path, (absolute) => {
-    const stats = lstatSync(absolute);
-    const target = stats.isSymbolicLink() ? readlinkSync(absolute, 'buffer') : undefined;
+  return ask('file-info', path, () => {
+    const stats = disk.lstat(path);
+    const target = stats.isSymbolicLink() ? disk.readLink(path) : undefined;
     return Dict.record({
-      name: basename(resolve(absolute)) || '/',
+      name: basename(absolutePath(path)) || '/',
       type: kindOf(stats),
       size: stats.size,
       mtime: seconds(stats.mtimeMs),
@@ -111,7 +114,7 @@ export function fileInfo(path: string): Dict {
 }
 
 export function* listDirectory(path: string): Steps<List> {
-  const directory = pathFor('read', path);
+  const directory = anchorPath(path, context().shell);
   let entries: Entry[];
   try {
     entries = yield* entriesOf(directory);
@@ -123,9 +126,7 @@ export function* listDirectory(path: string): Steps<List> {
     if (spend(SYSTEM_CALL)) yield SUSPEND;
     if (rawName) yield warn('list-dir', `the name ${shownPath(name)} is not valid UTF-8, so it is not exact`);
     try {
-      const stats = lstatSync(
-        rawName ? Buffer.concat([Buffer.from(`${directory}/`), rawName]) : `${directory}/${name}`,
-      );
+      const stats = rawName ? disk.lstat(directory, rawName) : disk.lstat(`${directory}/${name}`);
       records.push(Dict.fromSorted(ENTRY_KEYS, [seconds(stats.mtimeMs), name, stats.size, kindOf(stats)]));
     } catch (error) {
       yield warnSkipped('list-dir', name, error);
@@ -135,9 +136,9 @@ export function* listDirectory(path: string): Steps<List> {
 }
 
 export function isEmpty(path: string): boolean {
-  return ask('file-empty', path, (absolute) => {
-    const stats = lstatSync(absolute);
-    return stats.isDirectory() ? isEmptyDirectory(absolute) : stats.size === 0;
+  return ask('file-empty', path, () => {
+    const stats = disk.lstat(path);
+    return stats.isDirectory() ? isEmptyDirectory(path) : stats.size === 0;
   });
 }
 

@@ -1,14 +1,15 @@
 // The audit trail: what ran and how it settled, in the order that each fact became true.
 
-import { readFileSync, statSync } from 'node:fs';
 import { isSystemError } from '../../os/libc.ts';
 import { type Context, context, withContext } from '../context.ts';
+import * as disk from '../files/disk.ts';
+import { Denial, unrecorded } from '../grants/denial.ts';
 import { Failure, siteRecord } from '../halt.ts';
 import { ForwardingSink, MemorySink } from '../io/sink.ts';
 import type { Block } from '../machine/block.ts';
 import { machine } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
-import { pathFor } from '../paths.ts';
+import { anchorPath } from '../paths.ts';
 import type { Invocation } from '../processes/external.ts';
 import { statusOf } from '../turn/report.ts';
 import { Dict } from '../values/dict.ts';
@@ -166,7 +167,7 @@ function* settlingAs(run: Steps, settle: SettleCommand): Steps {
 }
 
 export function recordRead(written: string): void {
-  observe()?.('read', { path: pathFor('read', written) });
+  observe()?.('read', { path: anchorPath(written, context().shell) });
 }
 
 /** Call before opening the file, and call the result once it is closed. */
@@ -192,11 +193,10 @@ export function recordingWrite(
 /** A small regular file's whole contents. One that does not exist yet is empty. */
 function fileImage(path: string): Buffer | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (stats === undefined) return Buffer.alloc(0);
-    return stats.isFile() && stats.size <= KEPT_FILE_BYTES ? readFileSync(path) : undefined;
+    return unrecorded(() => disk.readRegularFile(path, KEPT_FILE_BYTES));
   } catch (error) {
-    if (isSystemError(error)) return undefined;
+    if (isSystemError(error, 'ENOENT')) return Buffer.alloc(0);
+    if (isSystemError(error) || error instanceof Denial) return undefined;
     throw error;
   }
 }

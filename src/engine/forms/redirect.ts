@@ -14,7 +14,7 @@ import { type Block, force } from '../machine/block.ts';
 import { poll } from '../machine/fiber.ts';
 import { reserve } from '../machine/heap.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
-import { pathFor } from '../paths.ts';
+import { anchorPath } from '../paths.ts';
 import { indivisible } from '../processes/foreground.ts';
 import { toText } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
@@ -87,7 +87,7 @@ class OpenFiles {
   *output({ kind, operand }: Target<WriteMode>, stdout: Sink): Steps<Sink> {
     const written = toText(operand);
     if (written === '') fail('cannot write: the path is empty');
-    const path = pathFor('write', written);
+    const path = anchorPath(written, this.outer.shell);
     const standard = STANDARD_STREAMS.get(path);
     if (standard === 'stdout') return stdout;
     if (standard === 'stderr') return this.outer.stderr;
@@ -99,7 +99,7 @@ class OpenFiles {
     const record = recordingWrite(path, kind);
     let outcome: Parameters<typeof record>[0] = 'failed';
     this.cleanups.push(() => record(outcome));
-    const replacement = kind === 'replace' ? orFail(what, () => Replacement.begin(path)) : undefined;
+    const replacement = kind === 'replace' ? orFail(what, () => Replacement.begin(written)) : undefined;
     const fd = replacement?.fd ?? (yield* openForWriting(written, kind === 'append' ? 'append' : 'stream'));
     const sink = new DescriptorSink(fd, `\`${written}\``);
     outcome = replacement ? 'aborted' : 'committed';

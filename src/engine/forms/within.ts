@@ -1,14 +1,13 @@
-// `within` and `grant`, and the changes of directory and environment that `within` can undo.
+// `within`, and the changes of directory and environment that `within` can undo.
 
-import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { context, type ShellState, withContext } from '../context.ts';
 import { DIRECTORY_VARIABLES } from '../environment.ts';
+import * as disk from '../files/disk.ts';
 import { fail, orFail } from '../halt.ts';
 import { type Block, force } from '../machine/block.ts';
-import type { Step } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { pathFor } from '../paths.ts';
+import { anchorPath } from '../paths.ts';
 import { Dict } from '../values/dict.ts';
 import { describe, toText } from '../values/text.ts';
 import { Float, type Value } from '../values/value.ts';
@@ -44,23 +43,15 @@ export function* within({ dir, env = Dict.empty, handlers, handler }: WithinOpti
   }
 }
 
-/** A restriction that cannot be enforced refuses its body rather than run it unconfined. */
-export function grant(options: Readonly<Record<string, Value>>, body: Block): Step {
-  const [field] = Object.keys(options);
-  if (field !== undefined)
-    fail(`grant: this version of ral cannot enforce \`${field}\`, so the body was not run`);
-  return force(body);
-}
-
 /** The logical path of a directory that can be the working one. `..` undoes the name before it, link or not. */
 export function enterableDirectory(operation: string, written: string): string {
   if (written === '') fail(`${operation}: the path is empty`);
-  const path = resolve(pathFor('read', written));
+  const path = resolve(anchorPath(written, context().shell));
   const what = `${operation}: cannot enter \`${written}\``;
-  if (written === '-' && !existsSync(path))
+  if (written === '-' && disk.glance(path) === 'missing')
     fail(`${what}: no previous directory is kept`, '`within [dir: path] { … }` comes back by itself');
-  if (!orFail(what, () => statSync(path)).isDirectory()) fail(`${what}: not a directory`);
-  orFail(what, () => accessSync(path, constants.X_OK));
+  if (!orFail(what, () => disk.stat(path)).isDirectory()) fail(`${what}: not a directory`);
+  orFail(what, () => disk.access(path, 'enter'));
   return path;
 }
 

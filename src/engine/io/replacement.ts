@@ -4,6 +4,7 @@ import * as fs from 'node:fs';
 import { dirname } from 'node:path';
 import { isSystemError } from '../../os/libc.ts';
 import { nameFile, openUnnamedFile } from '../../os/unnamed-file.ts';
+import { type Reached, reach } from '../grants/guard.ts';
 
 export class Replacement {
   private constructor(
@@ -11,24 +12,36 @@ export class Replacement {
     private readonly target: string,
     private readonly temporary: string,
     private named: boolean,
+    private readonly release: () => void,
   ) {}
 
-  /** Undefined when `path` is a device, a FIFO or the like, which can only be written in place. Throws system errors. */
-  static begin(path: string): Replacement | undefined {
-    const old = fs.statSync(path, { throwIfNoEntry: false });
+  /** Undefined for a device, a FIFO or the like, which can only be written in place. Throws system errors. */
+  static begin(written: string): Replacement | undefined {
+    const reached = reach('write', written);
+    let replacement: Replacement | undefined;
+    try {
+      replacement = Replacement.at(reached);
+      return replacement;
+    } finally {
+      if (replacement === undefined) reached.release();
+    }
+  }
+
+  private static at({ path, isFinal, release }: Reached): Replacement | undefined {
+    const old = (isFinal ? fs.lstatSync : fs.statSync)(path, { throwIfNoEntry: false });
     if (path.endsWith('/') || (old && !old.isFile())) return undefined;
     // The rename would otherwise replace a file that its owner has made read-only.
     if (old) fs.accessSync(path, fs.constants.W_OK);
-    const target = finalTarget(path);
+    const target = isFinal ? path : finalTarget(path);
     const directory = dirname(target);
     const temporary = `${directory}/.ral-${Math.random().toString(36).slice(2)}.tmp`;
     const mode = old ? 0o600 : 0o666;
     let replacement: Replacement;
     try {
-      replacement = new Replacement(openUnnamedFile(directory, mode), target, temporary, false);
+      replacement = new Replacement(openUnnamedFile(directory, mode), target, temporary, false, release);
     } catch (error) {
       if (!isSystemError(error, 'ENOTSUP')) throw error;
-      replacement = new Replacement(fs.openSync(temporary, 'wx', mode), target, temporary, true);
+      replacement = new Replacement(fs.openSync(temporary, 'wx', mode), target, temporary, true, release);
     }
     if (old) replacement.resemble(old);
     return replacement;
@@ -44,6 +57,7 @@ export class Replacement {
   /** Discards the new contents unless they were committed. The caller closes `fd`. */
   discard(): void {
     if (this.named) fs.rmSync(this.temporary, { force: true });
+    this.release();
   }
 
   private resemble(old: fs.Stats): void {

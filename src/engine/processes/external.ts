@@ -1,13 +1,15 @@
 // Running one program to its end. That end is the process exiting, not its pipes closing.
 
 import { closeSync } from 'node:fs';
-import { createPipe, isHungUp } from '../../os/descriptors.ts';
+import { createPipe, isHungUp, isTerminal, nullDevice } from '../../os/descriptors.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { signalName, signals } from '../../os/processes.ts';
 import type { ProcessChange } from '../../os/reaper.ts';
 import { GIVE_UP_MS, TERMINATION_GRACE_MS } from '../../os/strays.ts';
 import type { Cause } from '../../protocol/frames.ts';
 import { type Context, context } from '../context.ts';
+import { confinementHint } from '../grants/denial.ts';
+import { restoreFixtures } from '../grants/fixtures.ts';
 import { Failure, fail, Stop } from '../halt.ts';
 import { settle } from '../io/output.ts';
 import { Pump } from '../io/pump.ts';
@@ -79,8 +81,11 @@ class Run {
     checkArguments(invocation);
     const path = findProgram(name, shell);
     const pipeEnds: number[] = [];
+    // Any descriptor of a terminal can read its keys and change its modes.
+    const mayHave = (fd: number) =>
+      !context.authority.confines || foreground !== undefined || !isTerminal(fd);
     const descriptorFor = (sink: Sink): number => {
-      if (sink.descriptor !== undefined) return sink.descriptor;
+      if (sink.descriptor !== undefined && mayHave(sink.descriptor)) return sink.descriptor;
       const { read, write } = createPipe();
       pipeEnds.push(write);
       this.pumped.push(sink);
@@ -90,7 +95,7 @@ class Run {
     try {
       const out = descriptorFor(stdout);
       const descriptors = [
-        stdin.descriptor,
+        mayHave(stdin.descriptor) ? stdin.descriptor : nullDevice(),
         out,
         stderr === stdout ? out : descriptorFor(stderr),
         ...extraDescriptors,
@@ -136,12 +141,18 @@ class Run {
       yield* waitOut(() => this.pumps.every((pump) => pump.ended), this.changes.add, PIPE_GRACE_MS);
     for (const pump of this.pumps) pump.takeWritten();
 
+    for (const note of restoreFixtures(this.context.authority))
+      this.context.stderr.accept(Buffer.from(`ral: ${note}\n`));
+
     // A producer that ended on its own account keeps its status, though its reader has gone.
     if (scope.cause !== 'reader-gone' || this.last?.kind !== 'exited') poll();
     const broken = brokenSink()?.broken;
     if (broken) throw broken();
     const last = stop ?? this.last;
-    if (last?.kind !== 'exited' || last.code !== 0) throw this.haltFor(last as ProcessChange);
+    if (last?.kind === 'exited' && last.code === 0) return;
+    const halt = this.haltFor(last as ProcessChange);
+    if (halt instanceof Failure) halt.hints.push(...confinementHint(this.context.authority));
+    throw halt;
   }
 
   release(): void {

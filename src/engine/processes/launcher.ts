@@ -83,7 +83,7 @@ export class DirectLauncher implements Launcher {
   }
 }
 
-class DirectChild implements Child {
+export class DirectChild implements Child {
   /** Remembered, because a descendant cannot be traced once its parent has gone. */
   private family: ProcessInfo[] | undefined;
 

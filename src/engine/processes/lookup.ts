@@ -3,7 +3,8 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { missingCommandHints } from '../../language/syntax/habits.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
-import type { ShellState } from '../context.ts';
+import { context, type ShellState } from '../context.ts';
+import { programDenied } from '../grants/guard.ts';
 import { LaunchFailure } from '../halt.ts';
 import { anchorPath } from '../paths.ts';
 
@@ -13,12 +14,13 @@ const NOT_FOUND = 127;
 type Candidate = 'runnable' | 'missing' | { readonly refusal: string };
 
 function judge(path: string): Candidate {
+  const onHost = context().authority.onHost(path);
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
+    const stats = statSync(onHost, { throwIfNoEntry: false });
     if (stats === undefined) return 'missing';
     if (stats.isDirectory()) return { refusal: 'it is a directory' };
     if ((stats.mode & 0o111) === 0) return { refusal: 'it is not executable' };
-    accessSync(path, constants.X_OK);
+    accessSync(onHost, constants.X_OK);
     return 'runnable';
   } catch (error) {
     if (!isSystemError(error)) throw error;
@@ -32,6 +34,8 @@ function judge(path: string): Candidate {
 export function findProgram(name: string, shell: ShellState): string {
   if (name.includes('/')) {
     const path = anchorPath(name, shell);
+    const denial = programDenied(name, path);
+    if (denial) throw denial();
     const verdict = judge(path);
     if (verdict === 'runnable') return path;
     const asText = `to use it as text, quote it: '${name}'`;
@@ -39,15 +43,20 @@ export function findProgram(name: string, shell: ShellState): string {
       throw missingDirectory(name, shell) ?? new LaunchFailure(`${name}: no such file`, asText, NOT_FOUND);
     throw new LaunchFailure(`${name}: cannot run: ${verdict.refusal}`, asText, NOT_RUNNABLE);
   }
-  let refused: string | undefined;
+  let refused: (() => LaunchFailure) | undefined;
   for (const directory of name === '' ? [] : (shell.environment.get('PATH')?.split(':') ?? [])) {
     const path = anchorPath(`${directory || '.'}/${name}`, shell);
     const verdict = judge(path);
-    if (verdict === 'runnable') return path;
-    if (verdict !== 'missing' && verdict.refusal !== 'it is a directory')
-      refused ??= `cannot run ${path}: ${verdict.refusal}`;
+    if (verdict === 'missing' || (verdict !== 'runnable' && verdict.refusal === 'it is a directory'))
+      continue;
+    const denial = programDenied(name, path);
+    if (denial) refused ??= denial;
+    else if (verdict === 'runnable') return path;
+    else
+      refused ??= () =>
+        new LaunchFailure(`${name}: cannot run ${path}: ${verdict.refusal}`, undefined, NOT_RUNNABLE);
   }
-  if (refused !== undefined) throw new LaunchFailure(`${name}: ${refused}`, undefined, NOT_RUNNABLE);
+  if (refused) throw refused();
   const failure = new LaunchFailure(`${name}: command not found`, undefined, NOT_FOUND);
   const { source, span } = failure.site;
   if (judge(anchorPath(`./${name}`, shell)) === 'runnable')

@@ -12,7 +12,8 @@ import { audit } from '../forms/audit.ts';
 import { capture } from '../forms/capture.ts';
 import { attempt, fallback, guard } from '../forms/recovery.ts';
 import { redirect } from '../forms/redirect.ts';
-import { grant, within } from '../forms/within.ts';
+import { within } from '../forms/within.ts';
+import { grant } from '../grants/grant.ts';
 import { fail } from '../halt.ts';
 import { apply, Block, type Code, force } from '../machine/block.ts';
 import { type Frame, machine, type Step, save } from '../machine/registers.ts';
@@ -122,7 +123,7 @@ const runtime = lazy(
     fallback: stepping(fallback),
     guard: stepping(guard),
     within: stepping(within),
-    grant,
+    grant: stepping(grant),
     audit: stepping(audit),
     spawn: (title: string | undefined, body: Block) => startWorker('spawn', title, () => force(body)),
     gather: (body: Block) => runSteps(gathering(() => force(body))),

@@ -1,7 +1,6 @@
 // Compiling within a turn: under its cancel, its deadline and the heap guard, and with a cache.
 
 import { isUtf8 } from 'node:buffer';
-import { readFileSync, realpathSync, statSync } from 'node:fs';
 import { dirname, normalize } from 'node:path';
 import { type Scheme, sameScheme } from '../../language/check/index.ts';
 import {
@@ -14,12 +13,13 @@ import {
 import { createSource, type Source } from '../../language/source.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { context } from '../context.ts';
+import * as disk from '../files/disk.ts';
 import { Failure } from '../halt.ts';
 import { poll } from '../machine/fiber.ts';
 import { checkHeap } from '../machine/heap.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { expandPath, pathFor } from '../paths.ts';
+import { anchorPath, expandPath } from '../paths.ts';
 import { RecentCache } from '../recent-cache.ts';
 
 /** A poll follows a thousand tokens or nodes, so a small turn is never checked. */
@@ -77,12 +77,11 @@ export function loadModule(written: string, importer: Source): LoadedModule {
   try {
     const expanded = expandPath(written, context().shell.environment);
     const base = importer.path === undefined || expanded.startsWith('/') ? '' : `${dirname(importer.path)}/`;
-    const path = pathFor('read', base + expanded);
-    // Opening a FIFO or a device could wait for ever.
-    if (!statSync(path).isFile()) return { kind: 'refused', reason: 'it is not a regular file' };
-    const bytes = readFileSync(path);
+    const path = anchorPath(base + expanded, context().shell);
+    const bytes = disk.readRegularFile(path);
+    if (bytes === undefined) return { kind: 'refused', reason: 'it is not a regular file' };
     if (!isUtf8(bytes)) return { kind: 'refused', reason: 'it is not UTF-8' };
-    const identity = realpathSync.native(path);
+    const identity = disk.realPath(path).toString();
     const name = path.includes('/../') ? identity : normalize(path);
     return { kind: 'source', identity, source: createSource(name, bytes.toString(), name) };
   } catch (error) {

@@ -8,6 +8,7 @@ import type { WireValue } from '../../protocol/values.ts';
 import type { CancelScope } from '../cancel-scope.ts';
 import { type Context, context } from '../context.ts';
 import { Trail } from '../forms/audit.ts';
+import { flagDeputies } from '../grants/grant.ts';
 import { emptyInput } from '../io/input.ts';
 import { settlingAfter } from '../io/output.ts';
 import { CommandJob } from '../jobs/command-job.ts';
@@ -108,6 +109,11 @@ export class Turn {
   private *run(): Steps {
     const { session, dispatch, source, scope } = this;
     machine.fiber.context = { ...context(), ...this.streams.open(session, dispatch) };
+    if (dispatch.capabilities) {
+      const confinement = yield* session.ceilings.resolve(dispatch.capabilities);
+      machine.fiber.context = { ...context(), ...confinement };
+    }
+    if (this.trail) flagDeputies(context().authority);
     const program = yield* prepare(dispatch, source, () => {
       if (performance.now() >= this.deadline) scope.cancel('timed-out');
     });
@@ -143,7 +149,7 @@ export class Turn {
       stderr: session.strayLog,
       args: (dispatch.program.kind === 'source' && dispatch.program.args) || [],
       handlers: session.configuration.handlers,
-      launcher: session.launcher,
+      ...session.ceilings.base,
       foreground,
       trail,
       gather: undefined,

@@ -73,6 +73,7 @@ export class Workers {
       ...options.streams,
       args: outer.args,
       handlers: outer.handlers,
+      authority: outer.authority,
       launcher: outer.launcher,
       foreground: undefined,
       // It holds nothing once its audit has ended.

@@ -42,6 +42,7 @@ export async function runBatch(request: RunRequest, transport: Transport): Promi
       strays: { kind: 'leave' },
       endpoint: { kind: 'fds', terminal: terminal !== undefined },
       recursionLimit: request.recursionLimit,
+      capabilities: request.capabilities,
     },
     descriptors: terminal === undefined ? [0, 1, 2] : [0, 1, 2, terminal],
   });

@@ -1,10 +1,36 @@
 // The options of the library's calls. One that is unknown is refused, since ignoring it could be unsafe.
 
 import * as v from 'valibot';
-import { HookKind, Milliseconds } from '../../protocol/frames.ts';
+import { HookKind, Milliseconds, type Capabilities as WireCapabilities } from '../../protocol/frames.ts';
 import type { Input, Value } from './values.ts';
 
+/** The name of a shipped profile or the path of a file. Of several, only what all allow is allowed. */
+type Profiles = string | readonly string[];
+
+/** A ceiling. Paths are resolved by the engine, against the directory that the session started in. */
+export type Capabilities =
+  | Profiles
+  | {
+      readonly profile: Profiles;
+      readonly allowRead?: readonly string[] | undefined;
+      readonly allowWrite?: readonly string[] | undefined;
+    };
+
+export interface Confinement {
+  /** Programs run in a sandbox. */
+  readonly sandboxed: boolean;
+  /** Why they cannot, and so will be refused, with the fix. */
+  readonly problem: string | null;
+  /** Real paths, or null for no limit. Exclusions are not taken out. */
+  readonly readable: string[] | null;
+  readonly writable: string[] | null;
+  readonly runnable: string[] | null;
+  readonly offline: boolean;
+}
+
 export interface SessionOptions {
+  /** The ceiling of every turn. */
+  readonly capabilities?: Capabilities | undefined;
   /** Defaults to this process's working directory. */
   readonly cwd?: string | undefined;
   /** The whole environment, as for `child_process`. Defaults to this process's. */
@@ -15,6 +41,8 @@ export interface SessionOptions {
 }
 
 interface CommonOptions {
+  /** Narrows the session's ceiling, for this turn and all that it starts. */
+  readonly capabilities?: Capabilities | undefined;
   /** Values that the source reads as `$name`, in this turn alone. */
   readonly bindings?: Readonly<Record<string, Input | undefined>> | undefined;
   /** Standard input. It is empty otherwise. */
@@ -83,13 +111,22 @@ const CString = v.pipe(v.string(), v.excludes('\0', 'it contains a NUL character
 const VariableName = v.pipe(CString, v.regex(/^[^=]+$/, "a variable's name is not empty and has no ="));
 const Signal = v.instance(AbortSignal);
 const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+const Path = v.pipe(CString, v.nonEmpty('a name is empty'));
+const Profiles = v.union([Path, v.pipe(v.array(Path), v.nonEmpty('it names no profile'))]);
+const Paths = v.optional(v.array(Path));
+const capabilities = v.union(
+  [Profiles, v.strictObject({ profile: Profiles, allowRead: Paths, allowWrite: Paths })],
+  'expected a profile, a list of profiles, or { profile, allowRead, allowWrite }',
+);
 const common = {
+  capabilities,
   bindings: AnObject,
   stdin: v.union([v.string(), v.instance(Uint8Array)]),
   timeoutMs: Milliseconds,
 };
 
 export const checkSessionOptions = checker<SessionOptions>({
+  capabilities,
   cwd: CString,
   env: v.record(VariableName, v.optional(CString)),
   transport: v.picklist(['child', 'identity']),
@@ -123,4 +160,10 @@ export function checkText(what: string, text: unknown): string {
   if (typeof text !== 'string' || !text.isWellFormed())
     throw new TypeError(`${what} must be a string of well-formed Unicode`);
   return text;
+}
+
+export function wireCapabilities(given: Capabilities): WireCapabilities {
+  if (typeof given === 'string' || !('profile' in given)) return { profiles: [given].flat() };
+  const { profile, allowRead = [], allowWrite = [] } = given;
+  return { profiles: [profile].flat(), allowRead: [...allowRead], allowWrite: [...allowWrite] };
 }

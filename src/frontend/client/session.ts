@@ -78,7 +78,7 @@ export class Session extends EventEmitter<SessionEvents> {
 
   private constructor(
     transport: Transport,
-    { cwd, env, recursionLimit, transport: kind }: options.SessionOptions,
+    { cwd, env, recursionLimit, capabilities, transport: kind }: options.SessionOptions,
   ) {
     super();
     const mark = [process.pid, Date.now(), Math.random() * 2 ** 52]
@@ -96,6 +96,7 @@ export class Session extends EventEmitter<SessionEvents> {
         strays: { kind: 'end', mark },
         endpoint: { kind: 'none' },
         recursionLimit,
+        capabilities: capabilities === undefined ? undefined : options.wireCapabilities(capabilities),
       },
       onEvent: (event) => this.route(event),
       afterLoss: () => endStrays(mark),
@@ -141,8 +142,14 @@ export class Session extends EventEmitter<SessionEvents> {
           SOURCE_NAME);
       const program = { kind: given.language === 'bash' ? 'bash' : 'source', name, text } as const;
       const worker = new HostWorker((id) => this.client.cancelWorker(id));
-      const { bindings, stdin, timeoutMs: detachedLimitMs } = given;
-      const request = requestFor(program, { bindings, stdin, detachedLimitMs, mergeOutput: true });
+      const { bindings, stdin, capabilities, timeoutMs: detachedLimitMs } = given;
+      const request = requestFor(program, {
+        bindings,
+        stdin,
+        capabilities,
+        detachedLimitMs,
+        mergeOutput: true,
+      });
       const dispatch = this.client.dispatch(
         { ...request, mode: 'worker' },
         {
@@ -191,6 +198,13 @@ export class Session extends EventEmitter<SessionEvents> {
   async strayOutput(): Promise<Buffer> {
     const { value } = await this.hooks.call('ral:stray-output');
     return Buffer.isBuffer(value) ? value : NO_BYTES;
+  }
+
+  /** What is in force, and whether this machine can enforce it. It starts the sandbox that later turns will use. */
+  async confinement(capabilities?: options.Capabilities): Promise<options.Confinement> {
+    const { value, diagnostics } = await this.hooks.call('ral:confinement', [], { capabilities });
+    if (value === undefined) throw new Error(diagnostics.map(({ message }) => message).join('\n'));
+    return value as unknown as options.Confinement;
   }
 
   /** Ends every turn, worker and descendant but those given to `detach`, and names any that it may not signal. */
@@ -300,6 +314,7 @@ function requestFor(program: wire.Program, given: options.RunOptions): TurnReque
   };
   if (bindings !== undefined)
     request.bindings = toWire(new Map(Object.entries(bindings)), 'bindings') as WireEntries;
+  if (given.capabilities !== undefined) request.capabilities = options.wireCapabilities(given.capabilities);
   if (timeoutMs !== undefined) request.turnLimitMs = timeoutMs;
   if (detachedLimitMs !== undefined) request.detachedLimitMs = detachedLimitMs;
   return request;

@@ -3,7 +3,14 @@
 import * as v from 'valibot';
 import { environmentEntries } from '../../os/startup.ts';
 import type { Transport } from '../../protocol/connection.ts';
-import { type Cause, type Event, HookKind, type Program, type Report } from '../../protocol/frames.ts';
+import {
+  type Capabilities,
+  type Cause,
+  type Event,
+  HookKind,
+  type Program,
+  type Report,
+} from '../../protocol/frames.ts';
 import type { WireValue } from '../../protocol/values.ts';
 import { fromWire } from '../client/values.ts';
 import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
@@ -35,6 +42,7 @@ export interface EngineOptions {
   readonly terminal: ShellTerminal;
   readonly cwd: string;
   readonly recursionLimit: number | undefined;
+  readonly capabilities: Capabilities | undefined;
   readonly onEvent: (event: Event) => void;
 }
 
@@ -54,7 +62,7 @@ export class ShellEngine {
   private readonly outputs = new Map<number, TurnOptions['onOutput']>();
   private keysHeard = 0;
 
-  constructor({ transport, terminal, cwd, recursionLimit, onEvent }: EngineOptions) {
+  constructor({ transport, terminal, cwd, recursionLimit, capabilities, onEvent }: EngineOptions) {
     const { descriptor, controlsJobs } = terminal;
     this.terminal = terminal;
     this.client = new EngineClient({
@@ -67,6 +75,7 @@ export class ShellEngine {
         endpoint: { kind: 'fds', terminal: descriptor !== undefined, jobControl: controlsJobs },
         watchEvents: true,
         recursionLimit,
+        capabilities,
       },
       descriptors: descriptor === undefined ? [0, 1, 2] : [0, 1, 2, descriptor],
       onEvent: (event) =>

@@ -110,8 +110,15 @@ class Shell implements ServiceHost {
     const { transport, terminal, request, notices } = this;
     let readsFiles = request.startupFiles;
     for (let attempt = 1; ; attempt++) {
-      const { recursionLimit } = request;
-      const engine = new ShellEngine({ transport, terminal, cwd, recursionLimit, onEvent: notices.receive });
+      const { recursionLimit, capabilities } = request;
+      const engine = new ShellEngine({
+        transport,
+        terminal,
+        cwd,
+        recursionLimit,
+        capabilities,
+        onEvent: notices.receive,
+      });
       this.engine = engine;
       const isAttached = await engine.client.attached.then(Boolean, () => false);
       if (isAttached && readsFiles) await this.runStartupFiles();

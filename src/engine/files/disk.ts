@@ -1,0 +1,103 @@
+// Every operation on a path that the engine performs for a program. Each takes the path as it was written,
+// passes the grant's check, and throws either a Denial or the system's error.
+
+import * as fs from 'node:fs';
+import { isSystemError } from '../../os/libc.ts';
+import { Denial, unrecorded } from '../grants/denial.ts';
+import { type Purpose, reach } from '../grants/guard.ts';
+
+const { O_CREAT, O_EXCL, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY, O_RDWR, O_TRUNC, O_WRONLY } =
+  fs.constants;
+const { F_OK, R_OK, W_OK, X_OK } = fs.constants;
+const MODES = { exist: F_OK, read: R_OK, write: W_OK, enter: X_OK };
+const MAY_BE_MISSING = { throwIfNoEntry: false };
+const TEMPORARY_PREFIX = 'ral-tmp-';
+
+function using<T>(purpose: Purpose, written: string, use: (path: string, isFinal: boolean) => T): T {
+  const { path, isFinal, release } = reach(purpose, written);
+  try {
+    return use(path, isFinal);
+  } finally {
+    release();
+  }
+}
+
+/** Under a grant, something missing may throw ENOENT instead of giving undefined. */
+export function statIfPresent(path: string): fs.Stats | undefined {
+  return using('read', path, (reached) => fs.statSync(reached, MAY_BE_MISSING));
+}
+
+export function lstatIfPresent(path: string): fs.Stats | undefined {
+  return using('inspect', path, (reached) => fs.lstatSync(reached, MAY_BE_MISSING));
+}
+
+/** Any stats that can be had. It never throws, and leaves no denial in the trail. */
+export function glance(path: string): fs.Stats | 'missing' | 'unknown' {
+  try {
+    return unrecorded(() => statIfPresent(path)) ?? 'missing';
+  } catch (error) {
+    if (isSystemError(error, 'ENOENT', 'ENOTDIR')) return 'missing';
+    if (isSystemError(error) || error instanceof Denial) return 'unknown';
+    throw error;
+  }
+}
+
+export function stat(path: string): fs.Stats {
+  return using('read', path, (reached) => fs.statSync(reached));
+}
+
+/** `rawName` is for an entry of the directory `path` whose name is not text. */
+export function lstat(path: string, rawName?: Buffer): fs.Stats {
+  if (rawName === undefined) return using('inspect', path, (reached) => fs.lstatSync(reached));
+  return using('read', path, (reached) => fs.lstatSync(Buffer.concat([Buffer.from(`${reached}/`), rawName])));
+}
+
+export function readLink(path: string): Buffer {
+  return using('inspect', path, (reached) => fs.readlinkSync(reached, 'buffer'));
+}
+
+export function realPath(path: string): Buffer {
+  // Node's other `realpath` removes `..` before it follows links.
+  return using('read', path, (reached) => fs.realpathSync.native(reached, 'buffer'));
+}
+
+/** Throws unless the system lets this user do so. */
+export function access(path: string, mode: keyof typeof MODES): void {
+  using(mode === 'write' ? 'write' : 'read', path, (reached) => fs.accessSync(reached, MODES[mode]));
+}
+
+/** It never waits, and never gains a terminal. The caller closes the descriptor. */
+export function open(path: string, flags: number, mode?: number): number {
+  const purpose = flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC) ? 'write' : 'read';
+  return using(purpose, path, (reached, isFinal) =>
+    fs.openSync(reached, flags | O_NONBLOCK | O_NOCTTY | (isFinal ? O_NOFOLLOW : 0), mode),
+  );
+}
+
+export function openDirectory(path: string, options: fs.OpenDirOptions): fs.Dir {
+  return using('read', path, (reached) => fs.opendirSync(reached, options));
+}
+
+/** Undefined for anything but a regular file of at most `mostBytes`: opening a FIFO could wait for ever. */
+export function readRegularFile(path: string, mostBytes = Number.POSITIVE_INFINITY): Buffer | undefined {
+  return using('read', path, (reached) => {
+    const stats = fs.statSync(reached);
+    if (!stats.isFile() || stats.size > mostBytes) return undefined;
+    const fd = fs.openSync(reached, O_RDONLY | O_NONBLOCK);
+    try {
+      return fs.readFileSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+  });
+}
+
+/** Makes a private file or directory with a new name in `parent`, and gives its real path. */
+export function makeTemporary(kind: 'file' | 'dir', parent: string): string {
+  return using('write', `${parent}/`, (reached) => {
+    const name = TEMPORARY_PREFIX + crypto.randomUUID().slice(-12);
+    if (kind === 'dir') fs.mkdirSync(`${reached}/${name}`, 0o700);
+    else fs.closeSync(fs.openSync(`${reached}/${name}`, O_WRONLY | O_CREAT | O_EXCL, 0o600));
+    return `${fs.realpathSync.native(reached).replace(/\/$/, '')}/${name}`;
+  });
+}

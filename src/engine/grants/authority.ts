@@ -1,0 +1,153 @@
+// The authority in force: a stack of layers, of which every one must agree. It only ever narrows.
+
+import { basename } from 'node:path';
+import type { Environment } from '../environment.ts';
+import type { Exclusion } from './exclusion.ts';
+import { floor } from './floor.ts';
+import { foldName, type Layer, type ShellVerb } from './layer.ts';
+import { covers, entryAt, intersect, isWithin, type Region, tidy, trace } from './regions.ts';
+
+export type Access = 'read' | 'write';
+
+/** An object, as the check sees it. */
+export interface Subject {
+  readonly real: string;
+  /** Undefined while nothing is there. */
+  readonly identity?: string | undefined;
+}
+
+export interface Refusal {
+  readonly layer: Layer;
+  /** The list that lacks it or that holds it. No grant can allow what is `private` to the host. */
+  readonly by: 'read' | 'write' | 'allow' | 'deny' | 'read-only' | 'private';
+}
+
+/** All that a sandbox has in /dev for the engine to share. */
+const HARMLESS_DEVICES = ['/dev/null', '/dev/zero', '/dev/full', '/dev/random', '/dev/urandom', '/dev/tty'];
+
+/** They would put any code into a program that is allowed to run. */
+const LOADER_VARIABLES = ['LD_PRELOAD', 'LD_AUDIT', 'LD_LIBRARY_PATH'];
+
+/** A layer, with what it lets be read once the floor and the programs are counted in. */
+interface Level {
+  readonly layer: Layer;
+  readonly readable: Region | undefined;
+}
+
+export class Authority {
+  static readonly ambient = new Authority([]);
+
+  readonly layers: readonly Layer[];
+  /** Each is undefined when it is everything. Exclusions are not taken out. */
+  readonly readable: Region | undefined;
+  readonly writable: Region | undefined;
+  readonly runnable: Region | undefined;
+  readonly offline: boolean;
+  /** Programs must run in a sandbox, and the engine must check its own use of files. */
+  readonly confines: boolean;
+  /** The session's scratch directory, if that may be written. */
+  readonly scratch: string | undefined;
+
+  private constructor(private readonly levels: readonly Level[]) {
+    const layers = levels.map(({ layer }) => layer);
+    this.layers = layers;
+    this.readable = levels.map(({ readable }) => readable).reduce(intersect, undefined);
+    this.writable = layers.map(({ fs }) => fs && tidy(fs.write)).reduce(intersect, undefined);
+    this.runnable = layers.map(({ exec }) => exec && tidy(exec.allow)).reduce(intersect, undefined);
+    this.offline = layers.some(({ offline }) => offline);
+    this.confines = this.offline || layers.some(({ fs, exec }) => fs ?? exec);
+    this.scratch = layers.find(({ scratch }) => scratch && covers(this.writable ?? ['/'], scratch))?.scratch;
+  }
+
+  narrowedBy(layer: Layer): Authority {
+    const { fs, exec, offline, withheld } = layer;
+    if (!(fs || exec || offline || withheld.length > 0)) return this;
+    const programs = intersect(this.runnable, exec?.allow)?.filter((place) => place !== '/') ?? [];
+    const readable = fs && tidy([...fs.read, ...fs.write, ...programs, ...floor().region]);
+    return new Authority([...this.levels, { layer, readable }]);
+  }
+
+  fileRefusal(access: Access, { real, identity }: Subject): Refusal | undefined {
+    const catches = (exclusion: Exclusion) => exclusion.catches(real, identity);
+    const isDevice = HARMLESS_DEVICES.includes(real);
+    if (this.confines && !isDevice && isPrivate(access, real))
+      return { layer: this.layers[0] as Layer, by: 'private' };
+    for (const { layer, readable } of real === '/dev/null' ? [] : this.levels) {
+      const { fs } = layer;
+      if (fs === undefined || readable === undefined) continue;
+      if (fs.deny.some(catches)) return { layer, by: 'deny' };
+      if (access === 'write' && fs.readOnly.some(catches)) return { layer, by: 'read-only' };
+      if (!isDevice && !covers(access === 'read' ? readable : fs.write, real)) return { layer, by: access };
+    }
+    return undefined;
+  }
+
+  /** Judges by the `exec` rules alone. `name` is what the program was called. */
+  programRefusal(name: string, { real, identity }: Subject): Refusal | undefined {
+    const names = [name, real].map((path) => foldName(basename(path)));
+    for (const layer of this.layers) {
+      const { exec } = layer;
+      if (exec === undefined) continue;
+      if (
+        names.some((each) => exec.deniedNames.has(each)) ||
+        exec.deny.some((each) => each.catches(real, identity))
+      )
+        return { layer, by: 'deny' };
+      if (!covers(exec.allow, real)) return { layer, by: 'allow' };
+    }
+    return undefined;
+  }
+
+  withholding(verb: ShellVerb): Layer | undefined {
+    return this.layers.find(({ withheld }) => withheld.includes(verb));
+  }
+
+  /** The host's /tmp holds other programs' sockets and files. Unless it is granted, programs get another. */
+  get hasOwnTmp(): boolean {
+    return this.readable !== undefined && !covers(this.readable, '/tmp');
+  }
+
+  /**
+   * Where the engine finds what a confined program calls `path`: in the scratch directory, if that stands in
+   * for /tmp. A name that only the host's /tmp has is left as it is, to be judged there.
+   */
+  onHost(path: string): string {
+    if (this.scratch === undefined || !path.startsWith('/tmp')) return path;
+    const [, rest, first] = /^\/tmp((?:\/+\.(?=\/|$))*(?:\/+([^/]*).*)?)$/s.exec(path) ?? [];
+    if (rest === undefined || first === '..' || !this.hasOwnTmp) return path;
+    if (first) {
+      const top = `/tmp/${first}`;
+      if (this.readable?.some((place) => isWithin(place, top))) return path;
+      if (entryAt(top) && !entryAt(`${this.scratch}/${first}`)) return path;
+    }
+    return this.scratch + rest;
+  }
+
+  /** TMPDIR, unless that cannot be written and another directory can. */
+  temporaryDirectory(environment: Environment): string {
+    const wanted = environment.get('TMPDIR') || '/tmp';
+    if (this.writable === undefined || !wanted.startsWith('/')) return wanted;
+    if (!this.fileRefusal('write', trace(this.onHost(wanted)))) return wanted;
+    return this.hasOwnTmp ? '/tmp' : (this.scratch ?? wanted);
+  }
+
+  /** How a program's environment differs from the shell's. */
+  environmentChanges(environment: Environment): [name: string, value: string | undefined][] {
+    if (this.layers.length === 0) return [];
+    const removed = LOADER_VARIABLES.filter((name) => environment.entry(name) !== undefined);
+    const changes = removed.map((name): [string, string | undefined] => [name, undefined]);
+    const temporary = this.temporaryDirectory(environment);
+    return temporary === (environment.get('TMPDIR') || '/tmp')
+      ? changes
+      : [...changes, ['TMPDIR', temporary]];
+  }
+}
+
+/** Other processes, the engine's own memory, terminals, disks and the kernel's settings. */
+function isPrivate(access: Access, real: string): boolean {
+  return access === 'read' ? /^\/(dev\/|proc\/(\d|kcore))/.test(real) : /^\/(dev|proc|sys)\//.test(real);
+}
+
+export function describeLayer({ profile }: Layer): string {
+  return profile === undefined ? 'a grant' : `the profile \`${profile}\``;
+}

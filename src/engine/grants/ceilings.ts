@@ -1,0 +1,205 @@
+// The ceilings that a host gives at attach and at dispatch. They are resolved against the directory and the
+// environment of the attach, and each only once, so nothing that a turn does can move them.
+
+import { isUtf8 } from 'node:buffer';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import { installedPath } from '../../installation.ts';
+import { createSource, type Source } from '../../language/source.ts';
+import { nearest } from '../../language/suggest.ts';
+import type { Capabilities, Report } from '../../protocol/frames.ts';
+import { Agreements } from '../admission.ts';
+import { context, type ShellState, withContext } from '../context.ts';
+import { Failure, fail, orFail } from '../halt.ts';
+import { emptyInput } from '../io/input.ts';
+import { machine } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { anchorPath } from '../paths.ts';
+import { runUnit } from '../runtime/runtime.ts';
+import type { Session } from '../session.ts';
+import { Dict } from '../values/dict.ts';
+import { Authority } from './authority.ts';
+import { Exclusion } from './exclusion.ts';
+import type { Confinement } from './grant.ts';
+import { freezeLayer, type Layer } from './layer.ts';
+import type { Surroundings } from './places.ts';
+import { covers, entryAt, freeze, isWithin, type Traced } from './regions.ts';
+
+export class Ceilings {
+  /** Every turn runs under this, at least. */
+  base: Confinement;
+  private readonly start: Readonly<ShellState>;
+  private readonly profiles = new Map<string, Layer>();
+  private readonly extras = new Map<string, Traced>();
+  private readonly resolved = new Map<string, Confinement>();
+  /** What turns under a ceiling have been able to write, and since when. */
+  private readonly exposed = new Map<string, number>();
+
+  constructor(private readonly session: Session) {
+    this.start = { ...session.shell };
+    this.base = session.sandboxes.confinement(Authority.ambient);
+  }
+
+  surroundings({ cwd, environment }: Readonly<ShellState>): Surroundings {
+    const scratch = () => this.session.sandboxes.scratch();
+    return { cwd, environment, hostEnvironment: this.start.environment, scratch };
+  }
+
+  /** The session's ceiling, narrowed by `capabilities`. */
+  *resolve(capabilities: Capabilities): Steps<Confinement> {
+    const key = JSON.stringify(capabilities);
+    const known = this.resolved.get(key);
+    if (known) return known;
+    const { profiles, allowRead = [], allowWrite = [] } = capabilities;
+    const [reads, writes] = [allowRead, allowWrite].map((paths) => paths.map((path) => this.extra(path)));
+    let { authority } = this.base;
+    for (const name of profiles) {
+      const layer = this.profiles.get(name) ?? (yield* this.load(name));
+      this.profiles.set(name, layer);
+      authority = authority.narrowedBy(extended(layer, reads ?? [], writes ?? []));
+    }
+    for (const place of authority.writable ?? [])
+      if (!this.exposed.has(place)) this.exposed.set(place, Date.now());
+    const confinement = this.session.sandboxes.confinement(authority);
+    this.resolved.set(key, confinement);
+    return confinement;
+  }
+
+  /** Makes capabilities that have been resolved the session's ceiling. */
+  lower(capabilities: Capabilities): void {
+    this.base = this.resolved.get(JSON.stringify(capabilities)) as Confinement;
+    this.resolved.clear();
+  }
+
+  private extra(written: string): Traced {
+    const traced = this.extras.get(written) ?? freeze(anchorPath(written, this.start));
+    if (!entryAt(traced.real)) fail(`cannot allow \`${written}\`: there is no such file or directory`);
+    this.refusePlantedLinks(traced);
+    this.extras.set(written, traced);
+    return traced;
+  }
+
+  private *load(name: string): Steps<Layer> {
+    const { site } = machine;
+    const { source, file } = this.read(name);
+    const { compiler, sandboxes } = this.session;
+    let layer: Layer | undefined;
+    const { strayLog } = this.session;
+    const inside = {
+      shell: { ...this.start },
+      stdin: emptyInput,
+      stdout: strayLog,
+      stderr: strayLog,
+      foreground: undefined,
+      trail: undefined,
+    };
+    function* evaluate(this: Ceilings): Steps {
+      const bindings = { scheme: () => undefined, names: () => [] };
+      const unit = yield* compiler.compile(
+        { source, bindings, role: { kind: 'host-file', file: 'profile' } },
+        () => {},
+      );
+      // The host chose the file and its modules, so they are read freely. Running them is another matter.
+      const link = { read: () => null, define: () => {}, agreements: new Agreements() };
+      const options = yield* withContext(this.base, () => runUnit(unit, link));
+      machine.site = { frame: name, source, span: { start: 0, end: 0 } };
+      const fields = options instanceof Dict ? options.keys().map((key) => [key, options.get(key)]) : [];
+      layer = freezeLayer(Object.fromEntries(fields), this.surroundings(this.start), name);
+      for (const link of layer.links)
+        this.refusePlantedLinks({ links: [link], real: freeze(link.path).real });
+      return null;
+    }
+    try {
+      yield* withContext({ ...inside, ...sandboxes.confinement(Authority.ambient) }, () =>
+        runSteps(evaluate.call(this)),
+      );
+    } catch (halt) {
+      throw halt instanceof Failure
+        ? new Failure(`the profile \`${name}\`: ${halt.message}`, halt.hints[0])
+        : halt;
+    }
+    machine.site = site;
+    const { fs } = layer as Layer;
+    // What one session could write, the next would obey.
+    return { ...(layer as Layer), fs: fs && { ...fs, readOnly: [...fs.readOnly, ...file] } };
+  }
+
+  /** A name is that of a profile shipped with ral. Anything with a slash or a dot in it is a path. */
+  private read(name: string): { source: Source; file: Exclusion[] } {
+    const isShipped = !/[/.]/.test(name);
+    const path = isShipped ? shippedProfile(name) : resolve(anchorPath(name, this.start));
+    const what = `cannot read the profile \`${name}\``;
+    const traced = freeze(path);
+    const stats = orFail(what, () => statSync(path));
+    if (!stats.isFile()) fail(`${what}: it is not a regular file`);
+    this.refusePlantedLinks(traced);
+    for (const [place, since] of this.exposed) {
+      if (isWithin(traced.real, place) && stats.ctimeMs >= since - CLOCK_TICK_MS)
+        fail(`${what}: it has changed since confined turns could write ${place}`, OUT_OF_REACH);
+    }
+    const bytes = orFail(what, () => readFileSync(path));
+    if (!isUtf8(bytes)) fail(`${what}: it is not UTF-8`);
+    return {
+      source: createSource(path, bytes.toString(), path),
+      file: isShipped ? [] : [new Exclusion(path)],
+    };
+  }
+
+  /** A link that a confined turn could have made must not carry a later ceiling further than that turn's went. */
+  private refusePlantedLinks({ links, real }: Traced): void {
+    for (const [place, since] of covers([...this.exposed.keys()], real) ? [] : this.exposed) {
+      const planted = links.find(
+        ({ path }) => isWithin(path, place) && (entryAt(path)?.ctimeMs ?? since) >= since - CLOCK_TICK_MS,
+      );
+      if (planted)
+        fail(`the link ${planted.path} is new since confined turns could write there`, OUT_OF_REACH);
+    }
+  }
+}
+
+/** A file's times are kept by a clock that may be this far behind. */
+const CLOCK_TICK_MS = 10;
+const OUT_OF_REACH = 'name a path that confined turns cannot write';
+
+function shippedProfile(name: string): string {
+  const directory = installedPath('profiles');
+  const names = readdirSync(directory).flatMap((file) =>
+    file.endsWith('.ral') ? basename(file, '.ral') : [],
+  );
+  if (names.includes(name)) return `${directory}/${name}.ral`;
+  const [near] = nearest(name, names);
+  const isHere = entryAt(resolve(context().shell.cwd, name))?.isFile();
+  return fail(
+    `there is no profile \`${name}\`; there are ${names.join(', ')}`,
+    isHere ? `for the file here, write \`./${name}\`` : near && `did you mean \`${near}\`?`,
+  );
+}
+
+/** The host's own additions. One that names the very place of an exclusion lifts it. */
+function extended(layer: Layer, reads: readonly Traced[], writes: readonly Traced[]): Layer {
+  const { fs } = layer;
+  if (fs === undefined) return layer;
+  const [read, write] = [reads.map(({ real }) => real), writes.map(({ real }) => real)];
+  const denyLifted = fs.deny.filter(({ real }) => read.includes(real) && !write.includes(real));
+  return {
+    ...layer,
+    links: [...layer.links, ...[...reads, ...writes].flatMap(({ links }) => links)],
+    fixtures: layer.fixtures.filter(({ path }) => !write.includes(freeze(path).real)),
+    fs: {
+      read: [...fs.read, ...read],
+      write: [...fs.write, ...write],
+      readOnly: [...fs.readOnly.filter(({ real }) => !write.includes(real)), ...denyLifted],
+      deny: fs.deny.filter(({ real }) => !read.includes(real) && !write.includes(real)),
+    },
+  };
+}
+
+/** Why a session's ceiling did not load, from the report of the turn that tried. */
+export function ceilingRefusal({ kind, status, diagnostics }: Report): string {
+  if (kind === 'static')
+    return `a profile was refused:\n${diagnostics.map(({ rendered }) => rendered).join('')}`.trimEnd();
+  const [
+    { message, hint } = { message: `a profile ended with status ${status} instead of giving its options` },
+  ] = diagnostics;
+  return hint === undefined ? message : `${message}\nhint: ${hint}`;
+}

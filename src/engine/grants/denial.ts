@@ -1,0 +1,89 @@
+// Saying no: what was refused, by whom, and what would allow it. A denial never tells where a link leads.
+
+import { basename, dirname, resolve } from 'node:path';
+import { context } from '../context.ts';
+import { observe } from '../forms/audit.ts';
+import { Failure, fail, LaunchFailure } from '../halt.ts';
+import { machine } from '../machine/registers.ts';
+import { Dict } from '../values/dict.ts';
+import { Variant } from '../values/value.ts';
+import { type Access, type Authority, describeLayer, type Refusal } from './authority.ts';
+import type { ShellVerb } from './layer.ts';
+
+const NOT_RUNNABLE = 126;
+
+export class Denial extends Failure {}
+
+export function recordCheck(
+  resource: 'exec' | 'fs' | 'deputy',
+  fields: Readonly<Record<string, string>>,
+): void {
+  const decision = new Variant(resource === 'deputy' ? 'flagged' : 'denied');
+  observe()?.('check', { resource: new Variant(resource), decision, fields: Dict.record(fields) });
+}
+
+function remedy({ layer, by }: Refusal, path: string, isLink: boolean): string {
+  if (by === 'private')
+    return "processes, devices and the kernel's settings are closed under any restriction";
+  if (by === 'deny' || by === 'read-only') return `a \`${by}\` entry covers it, which no allowance overrides`;
+  if (isLink)
+    return `a link on the way leads out of the places that may be ${by === 'write' ? 'written' : 'read'}`;
+  const entry = `add \`absolute ${path} to the grant's \`fs: [${by}: …]\``;
+  return layer.profile === undefined
+    ? `to allow it, ${entry}`
+    : `the host can allow it with \`--allow-${by} ${by === 'write' ? dirname(path) : path}\` (the library's \`allow${by === 'read' ? 'Read' : 'Write'}\`)`;
+}
+
+export function fileDenial(access: Access, written: string, absolute: string, refusal: Refusal): Denial {
+  const path = resolve(absolute);
+  const { authority } = context();
+  recordCheck('fs', { op: access, path });
+  const isLink = !authority.fileRefusal(access, { real: authority.onHost(path) });
+  return new Denial(
+    `cannot ${access} \`${written}\`: denied by ${describeLayer(refusal.layer)}`,
+    remedy(refusal, path, isLink),
+  );
+}
+
+/** `refusal` is by the `exec` rules or, for a program that they admit, by those of `fs`. */
+export function programDenial(name: string, path: string, refusal: Refusal): LaunchFailure {
+  recordCheck('exec', { name });
+  const who = describeLayer(refusal.layer);
+  if (refusal.by === 'read') {
+    const message = `${name}: cannot run: reading ${path} is denied by ${who}`;
+    return new LaunchFailure(message, remedy(refusal, dirname(path), false), NOT_RUNNABLE);
+  }
+  const target = name === basename(name) ? `\`name ${name}` : `\`absolute ${resolve(path)}`;
+  const hint =
+    refusal.by === 'allow'
+      ? `to allow it, add ${target} to \`exec: [allow: …]\``
+      : remedy(refusal, path, false);
+  return new LaunchFailure(`${name}: cannot run: denied by ${who}`, hint, NOT_RUNNABLE);
+}
+
+export function requireVerb(verb: ShellVerb, operation: string): void {
+  const layer = context().authority.withholding(verb);
+  if (layer)
+    fail(`${operation}: denied by ${describeLayer(layer)}`, `to allow it, add \`${verb} to \`shell: […]\``);
+}
+
+/** For a confined program that has failed. The kernel does not say whether the sandbox was the cause. */
+export function confinementHint({ confines, layers, writable, runnable, offline }: Authority): string[] {
+  if (!confines) return [];
+  const limits = [writable && 'files', runnable && 'programs', offline && 'the network'].filter(Boolean);
+  const who = [...new Set(layers.map(describeLayer))].join(' and ');
+  return [`it ran under ${who}, with limits on ${limits.join(' and ')}`];
+}
+
+/** For a look that the engine takes on its own account: its denial is no fact about the program. */
+export function unrecorded<T>(look: () => T): T {
+  const { fiber } = machine;
+  const outer = fiber.context;
+  if (outer.trail === undefined) return look();
+  fiber.context = { ...outer, trail: undefined };
+  try {
+    return look();
+  } finally {
+    fiber.context = outer;
+  }
+}

@@ -1,0 +1,85 @@
+// What a grant keeps out: a position, whatever is put there, and the object that was there, wherever it goes.
+
+import { closeSync, fstatSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { currentPath, hold, identityOf } from '../../os/handles.ts';
+import { lazy } from '../../os/lazy.ts';
+import { isSystemError } from '../../os/libc.ts';
+import { childOf, covers, entryAt, freeze } from './regions.ts';
+
+const closer = lazy(() => new FinalizationRegistry<Held['release']>((release) => release()));
+const heldByPath = new Map<string, WeakRef<Held>>();
+
+/** One descriptor for each object, however many grants exclude it, closed once none does. */
+class Held {
+  readonly identity: string;
+  readonly release: () => void;
+
+  private constructor(
+    private readonly fd: number,
+    path: string,
+  ) {
+    this.identity = identityOf(fstatSync(fd));
+    this.release = releaser(fd, path);
+    closer().register(this, this.release);
+    heldByPath.set(path, new WeakRef(this));
+  }
+
+  static at(path: string): Held | undefined {
+    const stats = entryAt(path);
+    if (stats === undefined || stats.isSymbolicLink()) return undefined;
+    const known = heldByPath.get(path)?.deref();
+    if (known?.identity === identityOf(stats) && known.path === path) return known;
+    try {
+      return new Held(hold(path, 'refuse'), path);
+    } catch (error) {
+      if (isSystemError(error, 'ENOENT', 'ELOOP')) return undefined;
+      throw error;
+    }
+  }
+
+  get path(): string | undefined {
+    const path = currentPath(this.fd);
+    return path.endsWith(' (deleted)') && entryAt(path) === undefined ? undefined : path;
+  }
+}
+
+/** Made apart from the object, which it must not keep alive. */
+function releaser(fd: number, path: string): () => void {
+  return () => {
+    closeSync(fd);
+    if (heldByPath.get(path)?.deref() === undefined) heldByPath.delete(path);
+  };
+}
+
+export class Exclusion {
+  /** Its name, with the links before that name followed. */
+  readonly position: string;
+  /** The same, unless the name is itself a link. */
+  readonly real: string;
+  private readonly object: Held | undefined;
+  private readonly folder: Held | undefined;
+
+  constructor(path: string) {
+    this.position = childOf(freeze(dirname(path)).real, basename(path));
+    this.real = freeze(this.position).real;
+    this.object = Held.at(this.real);
+    this.folder = Held.at(dirname(this.position));
+  }
+
+  /** Of the object, which is excluded under every name. */
+  get identity(): string | undefined {
+    return this.object?.identity;
+  }
+
+  /** Where it was named, where the object is now, and that name in its folder as that is called now. */
+  positions(): string[] {
+    const folder = this.folder?.path;
+    const moved = [this.object?.path, folder && childOf(folder, basename(this.position))];
+    return [...new Set([this.position, this.real, ...moved])].filter((path) => path !== undefined);
+  }
+
+  catches(real: string, identity: string | undefined): boolean {
+    return (identity !== undefined && identity === this.identity) || covers(this.positions(), real);
+  }
+}

@@ -1,0 +1,129 @@
+// The one check on the engine's own use of files and programs. Under a restriction it first takes hold of the
+// object, then asks the kernel where that is, judges the answer, and gives back a path that leads through the
+// hold. A link swapped in at any moment therefore changes nothing.
+
+import { closeSync, fstatSync, readlinkSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { currentPath, hold, identityOf, pathThrough } from '../../os/handles.ts';
+import { isSystemError, systemError } from '../../os/libc.ts';
+import { context } from '../context.ts';
+import type { LaunchFailure } from '../halt.ts';
+import { flushGathered } from '../io/sink.ts';
+import { anchorPath } from '../paths.ts';
+import type { Access, Authority, Subject } from './authority.ts';
+import { fileDenial, programDenial } from './denial.ts';
+import { floor } from './floor.ts';
+import { childOf, entryAt, trace } from './regions.ts';
+
+/** `inspect` reads a name without following it, as `lstat` does. */
+export type Purpose = Access | 'inspect';
+
+export interface Reached {
+  /** Good until `release`. */
+  readonly path: string;
+  /** Its last name has been judged as it stands, so an operation must not follow a link there. */
+  readonly isFinal: boolean;
+  release(): void;
+}
+
+const MAX_LINKS = 40;
+const ELOOP = 40;
+const nothing = () => {};
+
+/** Throws a Denial, or the system's error for a path that is allowed and leads nowhere. */
+export function reach(purpose: Purpose, written: string): Reached {
+  // The file may be one that this fiber has just written to.
+  flushGathered();
+  const { authority, shell } = context();
+  const path = anchorPath(written, shell);
+  if (!authority.confines) return { path, isFinal: false, release: nothing };
+  return new Approach(authority, purpose, written, path).to(authority.onHost(path));
+}
+
+class Approach {
+  private readonly access: Access;
+  private linksFollowed = 0;
+
+  constructor(
+    private readonly authority: Authority,
+    private readonly purpose: Purpose,
+    private readonly written: string,
+    private readonly absolute: string,
+  ) {
+    this.access = purpose === 'write' ? 'write' : 'read';
+  }
+
+  to(path: string): Reached {
+    const namesDirectory = /\/\.{0,2}$/.test(path);
+    if (this.purpose === 'read' || namesDirectory) {
+      return this.holding(path, path, (fd) => {
+        // A name that is removed after we take hold must not escape its exclusion.
+        const real = currentPath(fd).replace(/ \(deleted\)$/, '');
+        this.judge({ real, identity: identityOf(fstatSync(fd)) });
+        return {
+          path: pathThrough(fd) + (namesDirectory ? '/.' : ''),
+          isFinal: false,
+          release: () => closeSync(fd),
+        };
+      });
+    }
+    return this.holding(dirname(path), path, (fd) => {
+      const folder = currentPath(fd);
+      const real = childOf(folder, basename(path));
+      const entry = `${pathThrough(fd)}/${basename(path)}`;
+      const stats = entryAt(entry);
+      if (stats?.isSymbolicLink() && this.purpose === 'write') {
+        if (++this.linksFollowed > MAX_LINKS) throw systemError(ELOOP);
+        const target = readlinkSync(entry);
+        const reached = this.to(
+          target.startsWith('/') ? this.authority.onHost(target) : `${folder}/${target}`,
+        );
+        closeSync(fd);
+        return reached;
+      }
+      if (!(stats?.isSymbolicLink() && this.leadsToAllowance(real)))
+        this.judge({ real, identity: stats && identityOf(stats) });
+      return { path: entry, isFinal: true, release: () => closeSync(fd) };
+    });
+  }
+
+  private holding(held: string, wanted: string, use: (fd: number) => Reached): Reached {
+    let fd: number;
+    try {
+      fd = hold(held);
+    } catch (error) {
+      // Whether something exists is not for a caller that may not look there.
+      if (isSystemError(error)) this.judge(trace(wanted));
+      throw error;
+    }
+    try {
+      return use(fd);
+    } catch (halt) {
+      closeSync(fd);
+      throw halt;
+    }
+  }
+
+  private leadsToAllowance(link: string): boolean {
+    return [floor(), ...this.authority.layers].some(({ links }) => links.some(({ path }) => path === link));
+  }
+
+  private judge(subject: Subject): void {
+    const refusal = this.authority.fileRefusal(this.access, subject);
+    if (refusal) throw fileDenial(this.access, this.written, this.absolute, refusal);
+  }
+}
+
+/**
+ * Why the program at `path` may not run, whether or not there is one. Calling the result records the denial.
+ * The sandbox enforces the same rules, so a file swapped in after this gains nothing.
+ */
+export function programDenied(name: string, path: string): (() => LaunchFailure) | undefined {
+  const { authority } = context();
+  if (!authority.confines) return undefined;
+  const { real } = trace(authority.onHost(path));
+  const stats = entryAt(real);
+  const subject = { real, identity: stats && identityOf(stats) };
+  const refusal = authority.programRefusal(name, subject) ?? authority.fileRefusal('read', subject);
+  return refusal && (() => programDenial(name, path, refusal));
+}

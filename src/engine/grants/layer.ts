@@ -1,0 +1,167 @@
+// One grant, frozen: every place in it is resolved once, and nothing that happens later moves it.
+
+import { basename } from 'node:path';
+import { fail } from '../halt.ts';
+import type { Dict } from '../values/dict.ts';
+import type { List } from '../values/list.ts';
+import type { Value, Variant } from '../values/value.ts';
+import { Exclusion } from './exclusion.ts';
+import { type Fixture, linkTarget } from './fixtures.ts';
+import { gitControls } from './git.ts';
+import { placePath, repositoryAt, type Surroundings, searchPath, selectedDirectories } from './places.ts';
+import { entryAt, freeze, type Link, type Region, trace } from './regions.ts';
+
+export interface FileRules {
+  readonly read: Region;
+  readonly write: Region;
+  readonly readOnly: readonly Exclusion[];
+  readonly deny: readonly Exclusion[];
+}
+
+export interface ProgramRules {
+  readonly allow: Region;
+  readonly deny: readonly Exclusion[];
+  /** Refused wherever they are. Compare them with `foldName`. */
+  readonly deniedNames: ReadonlySet<string>;
+}
+
+/** An axis that is undefined is not restricted. */
+export interface Layer {
+  /** The profile that it came from, if it is not an inline grant. */
+  readonly profile: string | undefined;
+  readonly fs: FileRules | undefined;
+  readonly exec: ProgramRules | undefined;
+  readonly offline: boolean;
+  /** Of the `shell` verbs. There are no builtins that the `editor` verbs would govern. */
+  readonly withheld: readonly ShellVerb[];
+  /** Followed on the way to its allowances. A sandbox has them too, so that those spellings work there. */
+  readonly links: readonly Link[];
+  /** Places written with a slash at the end. A sandbox can only show what exists, so they are made for it. */
+  readonly directories: readonly string[];
+  readonly fixtures: readonly Fixture[];
+  readonly scratch: string | undefined;
+}
+
+export type ShellVerb = 'chdir' | 'detach';
+const SHELL_VERBS: readonly ShellVerb[] = ['chdir', 'detach'];
+
+/** The checker has held these to the table of options. */
+export type GrantOptions = Readonly<Record<string, Value | undefined>>;
+
+export const foldName = (name: string) => name.normalize('NFC').toLowerCase();
+
+const entriesOf = (list: Value | undefined) =>
+  ((list as List | undefined)?.toArray() ?? []) as readonly Variant[];
+
+export function freezeLayer(options: GrantOptions, surroundings: Surroundings, profile?: string): Layer {
+  const freezer = new Freezer(surroundings);
+  const fs = options.fs === undefined ? undefined : freezer.fileRules(options.fs as Dict);
+  const exec = options.exec === undefined ? undefined : freezer.programRules(options.exec as Dict);
+  const verbs = entriesOf(options.shell).map(({ tag }) => tag);
+  const { links, directories, fixtures, scratch } = freezer;
+  return {
+    profile,
+    fs: fs?.write.includes('/') && fs.deny.length + fs.readOnly.length === 0 ? undefined : fs,
+    exec: exec?.allow.includes('/') && exec.deny.length + exec.deniedNames.size === 0 ? undefined : exec,
+    offline: options.net !== undefined,
+    withheld: options.shell === undefined ? [] : SHELL_VERBS.filter((verb) => !verbs.includes(verb)),
+    links,
+    directories,
+    fixtures,
+    scratch,
+  };
+}
+
+class Freezer {
+  readonly links: Link[] = [];
+  readonly directories: string[] = [];
+  readonly fixtures: Fixture[] = [];
+  scratch: string | undefined;
+
+  constructor(private readonly surroundings: Surroundings) {}
+
+  fileRules(table: Dict): FileRules {
+    const paths = (key: string) => entriesOf(table.get(key)).flatMap((place) => this.place(place));
+    return {
+      read: paths('read').map(this.allowance),
+      write: paths('write').map(this.allowance),
+      readOnly: paths('read-only').map(exclusion),
+      deny: paths('deny').map(exclusion),
+    };
+  }
+
+  programRules(table: Dict): ProgramRules {
+    const denied = entriesOf(table.get('deny'));
+    const names = denied
+      .filter(({ tag }) => tag === 'name')
+      .map(({ payload }) => foldName(payload as string));
+    return {
+      allow: entriesOf(table.get('allow'))
+        .flatMap((target) => this.programs(target, 1))
+        .map(this.allowance),
+      deny: denied.flatMap((target) => this.programs(target, Number.POSITIVE_INFINITY)).map(exclusion),
+      deniedNames: new Set(names),
+    };
+  }
+
+  private readonly allowance = (path: string): string => {
+    const { real, links } = freeze(path);
+    this.links.push(...links);
+    return real;
+  };
+
+  private place({ tag, payload }: Variant): string[] {
+    if (tag === 'git-controls') return this.gitControls();
+    const path = placePath(tag, payload as string, this.surroundings);
+    if (tag === 'scratch') this.scratch = this.surroundings.scratch();
+    return path === undefined ? [] : [this.noted(path, payload as string)];
+  }
+
+  private gitControls(): string[] {
+    const repository = repositoryAt(this.surroundings);
+    return (repository ? gitControls(repository) : []).map((written) => {
+      const path = written.replace(/\/$/, '');
+      const target = linkTarget(path);
+      // Git never makes a `commondir` where there was none, as it may the other files.
+      if (target !== undefined || (basename(path) === 'commondir' && !entryAt(path)))
+        this.fixtures.push({ path, target });
+      return this.noted(path, written);
+    });
+  }
+
+  private noted(path: string, written: string): string {
+    if (written.endsWith('/')) this.directories.push(trace(path).real);
+    return path;
+  }
+
+  private programs(target: Variant, mostByName: number): string[] {
+    const { tag, payload } = target;
+    if (tag === 'name') return this.named(payload as string).slice(0, mostByName);
+    if (tag === 'dir') {
+      const directory = payload as Variant;
+      return directory.payload === null
+        ? selectedDirectories(directory.tag, this.surroundings.hostEnvironment)
+        : this.place(directory);
+    }
+    const paths = this.place(target);
+    if (paths.some((path) => entryAt(trace(path).real)?.isDirectory()))
+      fail(`\`${tag} ${payload} is a directory`, `for every program in it, write \`dir \`${tag} ${payload}`);
+    return paths;
+  }
+
+  private named(name: string): string[] {
+    if (name !== basename(name) || /^$|^\.\.?$|[\\\0]|^[A-Za-z]:/.test(name))
+      fail(`\`name ${name || "''"} is not the bare name of a command`, 'for a path, write `absolute or `cwd');
+    return searchPath(this.surroundings.environment)
+      .map((directory) => `${directory}/${name}`)
+      .filter((path) => {
+        const stats = entryAt(trace(path).real);
+        return stats?.isFile() && (stats.mode & 0o111) !== 0;
+      });
+  }
+}
+
+function exclusion(path: string): Exclusion {
+  if (trace(path).real === '/') fail('the root directory cannot be excluded', 'allow less instead');
+  return new Exclusion(path);
+}

@@ -1,0 +1,192 @@
+// The launcher of a restricted authority. A program starts in that authority's sandbox, or does not start.
+
+import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
+import { basename } from 'node:path';
+import { nullDevice } from '../../os/descriptors.ts';
+import { copyPosition, currentPath, identityOf } from '../../os/handles.ts';
+import { lazy } from '../../os/lazy.ts';
+import { isSystemError } from '../../os/libc.ts';
+import type { ProcessChange } from '../../os/reaper.ts';
+import type { Environment } from '../environment.ts';
+import type { Authority } from '../grants/authority.ts';
+import { searchPath } from '../grants/places.ts';
+import { covers, entryAt, trace } from '../grants/regions.ts';
+import { LaunchFailure } from '../halt.ts';
+import { type Child, type Launcher, type LaunchRequest, terminalIsInherited } from '../processes/launcher.ts';
+import type { Extras } from './plan.ts';
+import type { Sandboxes } from './pool.ts';
+import type { Sandbox, Seat } from './sandbox.ts';
+import { Unenforceable } from './unenforceable.ts';
+
+const NOT_RUNNABLE = 126;
+const INTERPRETER_DEPTH = 4;
+
+type OnChange = (change: ProcessChange) => void;
+
+function seatFor({ role, job }: LaunchRequest): Seat {
+  if (role === 'detached') return role;
+  return role === 'background' || !terminalIsInherited() ? 'none' : job ? 'job' : 'shared';
+}
+
+export class ConfinedLauncher implements Launcher {
+  private readonly projection = lazy(() => projectionOf(this.authority));
+  private last: { given: Environment; passed: Environment } | undefined;
+
+  constructor(
+    private readonly authority: Authority,
+    private readonly pool: Sandboxes,
+  ) {}
+
+  launch(given: LaunchRequest, onChange: OnChange): Child {
+    const request = { ...given, environment: this.environmentFor(given.environment) };
+    if (!this.authority.confines) return this.pool.direct.launch(request, onChange);
+    try {
+      const extras = this.extrasFor(request);
+      // A launcher that died while it was idle is found out only now.
+      const child = this.launchWith(extras, request, onChange) ?? this.launchWith(extras, request, onChange);
+      if (child) return child;
+      throw new Unenforceable(
+        'its sandbox ended as it was starting',
+        'see whether the machine is out of memory',
+      );
+    } catch (halt) {
+      if (!(halt instanceof Unenforceable)) throw halt;
+      throw new LaunchFailure(`${given.argv[0]}: cannot run confined: ${halt.cause}`, halt.fix, NOT_RUNNABLE);
+    }
+  }
+
+  /** Starts the sandbox that a turn with no terminal would use, and says what is wrong if it cannot. */
+  prepare(): Unenforceable | undefined {
+    try {
+      if (this.authority.confines) this.pool.sandboxFor(this.authority, this.projection(), 'none', {});
+      return undefined;
+    } catch (halt) {
+      if (halt instanceof Unenforceable) return halt;
+      throw halt;
+    }
+  }
+
+  private launchWith(extras: Extras, request: LaunchRequest, onChange: OnChange): Child | undefined {
+    const seat = seatFor(request);
+    const sandbox = this.pool.sandboxFor(this.authority, this.projection(), seat, extras);
+    const [stdin = nullDevice(), ...others] = request.descriptors;
+    const input = this.readOnlyTwin(stdin, sandbox);
+    let child: Child | undefined;
+    try {
+      const descriptors = [input ?? stdin, ...others];
+      child = this.launchIn(sandbox, { ...request, descriptors }, (change) => {
+        if (input !== undefined && change.kind !== 'stopped') {
+          copyPosition(input, stdin);
+          closeSync(input);
+        }
+        onChange(change);
+      });
+      return child;
+    } finally {
+      if (input !== undefined && child === undefined) closeSync(input);
+      if (seat === 'detached') sandbox.letGo();
+    }
+  }
+
+  /** A path may go through a link that the sandbox lacks. Its real one was judged, and is there. */
+  private launchIn(sandbox: Sandbox, request: LaunchRequest, onChange: OnChange): Child | undefined {
+    try {
+      return sandbox.launch(request, onChange);
+    } catch (error) {
+      const [path = '', cwd = ''] = [request.path, request.cwd].map((each) => this.realPath(each));
+      if (!isSystemError(error, 'ENOENT') || (path === request.path && cwd === request.cwd)) throw error;
+      return sandbox.launch({ ...request, path, cwd }, onChange);
+    }
+  }
+
+  private realPath(path: string): string {
+    return trace(this.authority.onHost(path)).real;
+  }
+
+  private environmentFor(given: Environment): Environment {
+    if (this.last?.given !== given)
+      this.last = { given, passed: given.with(this.authority.environmentChanges(given)) };
+    return this.last.passed;
+  }
+
+  private extrasFor({ path, cwd, environment }: LaunchRequest): Extras {
+    const { authority } = this;
+    const real = this.realPath(cwd);
+    const refusal = authority.fileRefusal('read', { real });
+    if (refusal?.by === 'deny')
+      throw new Unenforceable(`the working directory ${cwd} is denied`, '`cd` to one that may be read');
+    const { runnable } = authority;
+    const interpreters = runnable
+      ? interpretersOf(this.realPath(path), environment).filter((each) => !covers(runnable, each))
+      : [];
+    // An interpreter comes along only if no confined program could have written it.
+    const trusted = interpreters.filter(
+      (each) => !authority.writable || authority.fileRefusal('write', { real: each }),
+    );
+    return {
+      ...(refusal && entryAt(real) && { cwd: real }),
+      ...(trusted.length > 0 && { interpreters: trusted }),
+    };
+  }
+
+  /**
+   * Through /proc/self/fd a program can open its input again, for writing, on the mount where the engine opened
+   * it. So a file that it may only read is opened afresh on the sandbox's own mount.
+   */
+  private readOnlyTwin(stdin: number, { init }: Sandbox): number | undefined {
+    if (stdin === nullDevice()) return undefined;
+    const stats = fstatSync(stdin);
+    if (!stats.isFile()) return undefined;
+    const subject = { real: currentPath(stdin), identity: identityOf(stats) };
+    if (!this.authority.fileRefusal('write', subject)) return undefined;
+    const path = `/proc/${init.pid}/root${subject.real}`;
+    const shown = entryAt(path);
+    // What the sandbox does not show was handed in from outside the grant.
+    if (shown === undefined || identityOf(shown) !== subject.identity) return undefined;
+    const twin = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW);
+    copyPosition(stdin, twin);
+    return twin;
+  }
+}
+
+/** The same for two authorities that one sandbox can serve. */
+function projectionOf({ readable, writable, runnable, offline, scratch, layers }: Authority): string {
+  const exclusions = [
+    layers.flatMap(({ fs }) => fs?.deny ?? []),
+    layers.flatMap(({ fs }) => fs?.readOnly ?? []),
+    layers.flatMap(({ exec }) => exec?.deny ?? []),
+  ].map((list) => list.map(({ position, real, identity }) => [position, real, identity]));
+  const spellings = layers.flatMap(({ links, directories }) => [...links, ...directories]);
+  return JSON.stringify([readable, writable, runnable, offline, scratch, exclusions, spellings]);
+}
+
+/** The programs that a script's `#!` line leads to, through `env` too. */
+function interpretersOf(script: string, environment: Environment, depth = 0): string[] {
+  const [, interpreter, argument] =
+    /^#![ \t]*(\/\S+)(?:[ \t]+(?:-S[ \t]*)?(\S+))?/.exec(firstBytes(script)) ?? [];
+  if (interpreter === undefined || depth === INTERPRETER_DEPTH) return [];
+  const named =
+    basename(interpreter) === 'env' && argument
+      ? searchPath(environment)
+          .map((directory) => `${directory}/${argument}`)
+          .find((path) => entryAt(path))
+      : undefined;
+  return [interpreter, named]
+    .flatMap((path) => (path === undefined ? [] : trace(path).real))
+    .filter((real) => entryAt(real)?.isFile())
+    .flatMap((real) => [real, ...interpretersOf(real, environment, depth + 1)]);
+}
+
+function firstBytes(path: string): string {
+  const bytes = Buffer.alloc(256);
+  let fd: number | undefined;
+  try {
+    fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
+    return bytes.toString('utf8', 0, readSync(fd, bytes));
+  } catch (error) {
+    if (isSystemError(error)) return '';
+    throw error;
+  } finally {
+    if (fd !== undefined) closeSync(fd);
+  }
+}

@@ -1,0 +1,133 @@
+// The launcher: process 1 of a sandbox. It checks the mounts, enters Landlock, and then starts what the engine asks
+// for. When it exits, the kernel kills everything else in the sandbox.
+
+import { closeSync, lstatSync, realpathSync } from 'node:fs';
+import { identityOf } from '../../os/handles.ts';
+import { enterLandlock, landlockVersion } from '../../os/landlock.ts';
+import { isSystemError } from '../../os/libc.ts';
+import { awaitPacket, isPeerGone, type Packet, receivePacket, sendPacket } from '../../os/packets.ts';
+import { becomeOpaque, forbidCoreDumps } from '../../os/privileges.ts';
+import { childrenOf, sendSignal, signals } from '../../os/processes.ts';
+import { watchDescriptor } from '../../os/readiness.ts';
+import { adoptOrphans, claimAllChildren, reap, watchChild } from '../../os/reaper.ts';
+import { StringTable, spawnProcess } from '../../os/spawn.ts';
+import { TERMINATION_GRACE_MS } from '../../os/strays.ts';
+import {
+  type Expectation,
+  LAUNCHER_SOCKET,
+  type Launch,
+  type Notice,
+  type Reply,
+  type Setup,
+} from './messages.ts';
+
+const SETUP_LIMIT_MS = 60_000;
+const EVERY_OTHER_PROCESS = -1;
+
+export async function main(): Promise<number> {
+  if (process.pid !== 1) {
+    process.stderr.write('ral: --launcher is for the engine, which starts it inside a sandbox\n');
+    return 2;
+  }
+  becomeOpaque();
+  forbidCoreDumps();
+  // Process 1 hears only the signals that it handles. Node handles these, and SIGUSR1 would open its inspector.
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGUSR1']) process.on(signal, () => {});
+  claimAllChildren();
+  adoptOrphans();
+
+  awaitPacket(LAUNCHER_SOCKET, SETUP_LIMIT_MS);
+  const first = receivePacket(LAUNCHER_SOCKET, 'trusted');
+  if (typeof first === 'string') return 1;
+  const setup: Setup = JSON.parse(first.text);
+  const reason = unfitness(setup);
+  if (reason !== undefined) {
+    say({ kind: 'unfit', reason });
+    return 1;
+  }
+  enterLandlock(setup);
+  say({ kind: 'ready' });
+  await serve();
+  await (setup.lingers ? lastChildEnded() : endChildren());
+  return 0;
+}
+
+function say(message: Reply | Notice): void {
+  try {
+    sendPacket(LAUNCHER_SOCKET, JSON.stringify(message));
+  } catch (error) {
+    if (!isPeerGone(error)) throw error;
+  }
+}
+
+function unfitness({ expectations, programs }: Setup): string | undefined {
+  if (programs !== undefined && landlockVersion() === 0)
+    return 'a list of programs needs Landlock (Linux 5.13 or later, with `landlock` in its `lsm=` list)';
+  const [changed] = expectations.find((expectation) => !holds(expectation)) ?? [];
+  return changed && `${changed} changed while the sandbox was being built`;
+}
+
+/** bubblewrap mounts by name, and a name can be swapped for a link. No program has run here yet. */
+function holds([path, relation, identity]: Expectation): boolean {
+  try {
+    return (
+      realpathSync.native(path) === path && (identityOf(lstatSync(path)) === identity) === (relation === 'is')
+    );
+  } catch {
+    return false;
+  }
+}
+
+let environment: StringTable | undefined;
+
+function launch({ text, descriptors }: Packet): void {
+  const request: Launch = JSON.parse(text);
+  if (request.environment)
+    environment = new StringTable(request.environment.map((entry) => Buffer.from(entry, 'latin1')));
+  try {
+    const pid: number = watchChild(
+      () => spawnProcess({ ...request, descriptors, environment: environment as StringTable }),
+      (change) => say({ ...change, pid }),
+    );
+    say({ kind: 'started', pid });
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    say({ kind: 'failed', errno: -(error.errno as number) });
+  } finally {
+    for (const fd of descriptors) closeSync(fd);
+  }
+}
+
+/** Resolves when the engine has no more to ask. */
+function serve(): Promise<void> {
+  return new Promise((resolve) => {
+    const stopWatching = watchDescriptor(LAUNCHER_SOCKET, 'readable', () => {
+      const packet = receivePacket(LAUNCHER_SOCKET, 'trusted');
+      if (typeof packet === 'object') launch(packet);
+      if (packet !== 'closed') return;
+      stopWatching();
+      resolve();
+    });
+  });
+}
+
+function lastChildEnded(): Promise<void> {
+  return new Promise((resolve) => {
+    const look = () => {
+      reap();
+      if (childrenOf(process.pid).length === 0) resolve();
+    };
+    process.on('SIGCHLD', look);
+    // A signal listener does not keep Node alive.
+    setInterval(look, 2 ** 30);
+    look();
+  });
+}
+
+function endChildren(): Promise<void> {
+  for (const signal of [signals.SIGTERM, signals.SIGCONT]) sendSignal(EVERY_OTHER_PROCESS, signal);
+  return Promise.race([
+    lastChildEnded(),
+    new Promise<void>((resolve) => setTimeout(resolve, TERMINATION_GRACE_MS)),
+  ]);
+}

@@ -1,0 +1,58 @@
+// What the engine and a launcher say to each other, as JSON in packets. The launcher shares its sandbox with the
+// programs that it starts, so the engine checks the form of all that it says and acts on none of its numbers.
+
+import type { LandlockRules } from '../../os/landlock.ts';
+import type { ProcessChange } from '../../os/reaper.ts';
+import type { Placement } from '../../os/spawn.ts';
+
+export const LAUNCHER_SOCKET = 3;
+
+/** What a path must be once it is mounted: that very object, or anything but the one that is hidden. */
+export type Expectation = readonly [path: string, relation: 'is' | 'is-not', identity: string];
+
+/** The first message. */
+export interface Setup extends LandlockRules {
+  readonly expectations: readonly Expectation[];
+  /** When the engine has gone, it waits for its programs instead of ending them. */
+  readonly lingers: boolean;
+}
+
+/** It comes with the program's descriptors. */
+export interface Launch {
+  readonly path: string;
+  readonly argv: readonly string[];
+  readonly cwd: string;
+  readonly placement: Placement;
+  /** A byte to a character. Absent when it is the same as the last. */
+  readonly environment?: readonly string[] | undefined;
+}
+
+export type Reply =
+  | { readonly kind: 'ready' }
+  | { readonly kind: 'unfit'; readonly reason: string }
+  | { readonly kind: 'started'; readonly pid: number }
+  | { readonly kind: 'failed'; readonly errno: number };
+
+export type Notice = ProcessChange & { readonly pid: number };
+
+const isByte = (value: unknown) =>
+  Number.isInteger(value) && (value as number) >= 0 && (value as number) < 256;
+
+export function parseFromLauncher(text: string): Reply | Notice | undefined {
+  let message: Partial<Record<'kind' | 'reason' | 'pid' | 'errno' | 'code' | 'signal', unknown>> | null;
+  try {
+    message = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  const { kind, reason, pid, errno, code, signal } = message ?? {};
+  const isSound =
+    kind === 'ready' ||
+    (kind === 'unfit' && typeof reason === 'string') ||
+    (kind === 'failed' && isByte(errno)) ||
+    (Number.isInteger(pid) &&
+      (kind === 'started' ||
+        (kind === 'exited' && isByte(code)) ||
+        ((kind === 'killed' || kind === 'stopped') && isByte(signal) && (signal as number) < 128)));
+  return isSound ? (message as Reply | Notice) : undefined;
+}

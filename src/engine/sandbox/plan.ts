@@ -1,0 +1,204 @@
+// An authority, projected onto the disk as it is now: what a sandbox must mount, and what would make that stale.
+
+import { closeSync, lstatSync, mkdirSync, readdirSync, type Stats } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { hold, identityOf, pathThrough } from '../../os/handles.ts';
+import { isSystemError } from '../../os/libc.ts';
+import type { Authority } from '../grants/authority.ts';
+import type { Exclusion } from '../grants/exclusion.ts';
+import { floor } from '../grants/floor.ts';
+import { ancestorsOf, childOf, covers, entryAt, isWithin, type Region, trace } from '../grants/regions.ts';
+import { Unenforceable } from './unenforceable.ts';
+
+export type Mount =
+  /** The host's object `source`, shown at `path`. */
+  | { readonly kind: 'read' | 'write'; readonly path: string; readonly source: string; readonly stats: Stats }
+  | { readonly kind: 'hide'; readonly path: string; readonly stats: Stats }
+  | { readonly kind: 'link'; readonly path: string; readonly target: string }
+  /** Nothing of the host's. A `frame` only holds other mounts, and ends up read-only. */
+  | { readonly kind: 'frame' | 'private'; readonly path: string };
+
+/** What one launch needs beyond the authority. Most need nothing. */
+export interface Extras {
+  /** A working directory that may not be read. It is there, and empty. */
+  readonly cwd?: string;
+  /** The interpreters of a script that is allowed to run. */
+  readonly interpreters?: Region;
+}
+
+/** A sandbox has its own. */
+const NEVER_SHOWN = ['/proc', '/dev'];
+const LOADERS = ['/lib64/ld-linux-x86-64.so.2', '/lib/ld-linux-aarch64.so.1'];
+
+/** How much of a change matters: a mount is of an object, but a mask is lost with any change of name. */
+type Sensitivity = 'object' | 'any change';
+
+export class Plan {
+  /** Each after those above it. */
+  readonly mounts: readonly Mount[];
+  /** What Landlock lets run. */
+  readonly programs: Region | undefined;
+  private readonly byPath = new Map<string, Mount>();
+  private readonly watched = new Map<string, { sensitivity: Sensitivity; stats: Stats | undefined }>();
+  private readonly readable: Region;
+  private readonly writable: Region;
+
+  constructor(
+    readonly authority: Authority,
+    extras: Extras,
+  ) {
+    const { layers } = authority;
+    const shown = (region: Region = ['/']) => region.filter((place) => !covers(NEVER_SHOWN, place));
+    this.readable = shown(authority.readable);
+    this.writable = shown(authority.writable).filter((place) => !isWithin(place, '/sys'));
+    const positions = (key: 'deny' | 'readOnly') =>
+      layers.flatMap(({ fs }) => fs?.[key] ?? []).flatMap((exclusion) => shown(exclusion.positions()));
+    const [denied, readOnly] = [positions('deny'), positions('readOnly')];
+
+    for (const directory of layers.flatMap(({ directories }) => directories))
+      if (covers(this.writable, directory) && !covers(denied, directory)) makeDirectory(directory);
+    for (const place of this.readable) if (!covers(denied, place)) this.show('read', place);
+    for (const place of this.writable)
+      if (!covers([...denied, ...readOnly], place)) this.show('write', place);
+    if (this.writable.includes('/')) this.show('read', '/sys');
+    for (const position of readOnly)
+      if (covers(this.writable, position) && !covers(denied, position)) this.exclude('read', position);
+    for (const position of denied)
+      if (covers(this.readable, position) && !covers(denied, dirname(position)))
+        this.exclude('hide', position);
+    for (const position of [...denied, ...readOnly]) this.pinAbove(position, [...denied, ...readOnly]);
+    for (const link of [floor(), ...layers].flatMap(({ links }) => links))
+      if (this.isBlank(link.path) && dirname(link.path) !== '/tmp') this.add({ kind: 'link', ...link });
+    if (extras.cwd !== undefined && this.isBlank(extras.cwd)) this.add({ kind: 'frame', path: extras.cwd });
+    if (authority.hasOwnTmp && !covers(denied, '/tmp')) this.giveOwnTmp();
+
+    this.mounts = [...this.byPath.values()].sort((a, b) => (a.path < b.path ? -1 : 1));
+    this.programs = authority.runnable && this.listPrograms(authority.runnable, extras.interpreters ?? []);
+  }
+
+  /** This runs before every launch. */
+  isCurrent(): boolean {
+    for (const [path, { sensitivity, stats: then }] of this.watched) {
+      const now = entryAt(path);
+      if (now === undefined || then === undefined) {
+        if (now !== then) return false;
+        continue;
+      }
+      if (now.ino !== then.ino || now.dev !== then.dev || now.birthtimeMs !== then.birthtimeMs) return false;
+      if (sensitivity === 'any change' && now.ctimeMs !== then.ctimeMs) return false;
+    }
+    return true;
+  }
+
+  private add(mount: Mount): void {
+    this.byPath.set(mount.path, mount);
+  }
+
+  private isBlank(path: string): boolean {
+    return !covers([...this.readable, ...NEVER_SHOWN], path);
+  }
+
+  private watch(path: string, sensitivity: Sensitivity): Stats | undefined {
+    const stats = entryAt(path);
+    if (this.watched.get(path)?.sensitivity !== 'any change') this.watched.set(path, { sensitivity, stats });
+    return stats;
+  }
+
+  private show(kind: 'read' | 'write', path: string): void {
+    const stats = this.watch(path, 'object');
+    if (stats === undefined) return;
+    if (trace(path).real !== path) throw becameLink(path);
+    this.add({ kind, path, source: path, stats });
+  }
+
+  private exclude(kind: 'read' | 'hide', path: string): void {
+    const stats = this.watch(path, entryAt(path)?.isDirectory() ? 'object' : 'any change');
+    if (stats === undefined) return this.refuseIfShut(path);
+    // What a link leads to has an exclusion of its own, or none.
+    if (stats.isSymbolicLink()) return;
+    if (trace(path).real !== path) throw becameLink(dirname(path));
+    this.add(kind === 'hide' ? { kind, path, stats } : { kind, path, source: path, stats });
+  }
+
+  /** A program could shut a directory to hide an exclusion from us, and then open it again. */
+  private refuseIfShut(path: string): void {
+    try {
+      lstatSync(path);
+    } catch (error) {
+      if (isSystemError(error, 'EACCES') && covers(this.writable, path))
+        throw new Unenforceable(
+          `${path} cannot be looked up`,
+          'restore the permissions of the directories above it',
+        );
+    }
+  }
+
+  /** A mount point cannot be renamed, so nothing can carry an excluded object off to a name that is allowed. */
+  private pinAbove(position: string, excluded: Region): void {
+    for (const above of ancestorsOf(position))
+      if (covers(this.writable, above) && !covers(excluded, above) && entryAt(above))
+        this.show('write', above);
+  }
+
+  /** What is granted beneath the host's /tmp sits in a frame, so that a write beside it fails and is not lost. */
+  private giveOwnTmp(): void {
+    for (const { path } of [...this.byPath.values()]) {
+      const top = /^\/tmp\/[^/]+/.exec(path)?.[0];
+      if (top !== undefined && !this.byPath.has(top)) this.add({ kind: 'frame', path: top });
+    }
+    const scratch = this.authority.scratch && this.byPath.get(this.authority.scratch);
+    this.add(scratch ? { ...scratch, path: '/tmp' } : { kind: 'private', path: '/tmp' });
+  }
+
+  /** Landlock can only allow, so a directory with an exclusion in it is allowed entry by entry. */
+  private listPrograms(runnable: Region, interpreters: Region): string[] {
+    const exclusions: Exclusion[] = this.authority.layers.flatMap(({ exec }) => exec?.deny ?? []);
+    const excluded = exclusions.flatMap((exclusion) => exclusion.positions());
+    const identities = new Set(exclusions.map(({ identity }) => identity));
+    const list = (path: string, isEntry: boolean): string[] => {
+      if (covers(excluded, path) || covers(NEVER_SHOWN, path)) return [];
+      const isCarved = excluded.some((position) => isWithin(position, path));
+      const stats =
+        isEntry && !isCarved ? entryAt(path) : this.watch(path, isCarved ? 'any change' : 'object');
+      if (stats === undefined || stats.isSymbolicLink() || identities.has(identityOf(stats))) return [];
+      return isCarved ? namesIn(path).flatMap((name) => list(childOf(path, name), true)) : [path];
+    };
+    const loaders = LOADERS.map((loader) => trace(loader).real);
+    const programs = [...runnable, ...interpreters, ...loaders].flatMap((path) => list(path, false));
+    const { scratch } = this.authority;
+    return scratch && this.authority.hasOwnTmp && programs.includes(scratch)
+      ? [...programs, '/tmp']
+      : programs;
+  }
+}
+
+function becameLink(path: string): Unenforceable {
+  return new Unenforceable(
+    `${path}, or a directory above it, has become a link since the grant was made`,
+    'put the directory back, or grant the place that the link leads to',
+  );
+}
+
+function namesIn(directory: string): string[] {
+  try {
+    return readdirSync(directory);
+  } catch (error) {
+    if (isSystemError(error)) return [];
+    throw error;
+  }
+}
+
+/** With those above it, and through no link. One that cannot be made is simply not shown. */
+function makeDirectory(path: string): void {
+  if (entryAt(path)) return;
+  makeDirectory(dirname(path));
+  let parent: number | undefined;
+  try {
+    parent = hold(dirname(path), 'refuse');
+    mkdirSync(`${pathThrough(parent)}/${basename(path)}`);
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+  } finally {
+    if (parent !== undefined) closeSync(parent);
+  }
+}

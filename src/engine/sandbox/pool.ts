@@ -1,0 +1,105 @@
+// A session's sandboxes: one for each distinct projection, kept while it is in use and for a while after.
+
+import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { lazy } from '../../os/lazy.ts';
+import { isSystemError } from '../../os/libc.ts';
+import type { Environment } from '../environment.ts';
+import type { Authority } from '../grants/authority.ts';
+import { restoreFixtures } from '../grants/fixtures.ts';
+import type { Confinement } from '../grants/grant.ts';
+import { orFail } from '../halt.ts';
+import type { Launcher } from '../processes/launcher.ts';
+import { Bubblewrap } from './bubblewrap.ts';
+import { ConfinedLauncher } from './confined-launcher.ts';
+import { type Extras, Plan } from './plan.ts';
+import { Sandbox, type Seat } from './sandbox.ts';
+import { Unenforceable } from './unenforceable.ts';
+
+/** Each is a Node process. One with anything running in it is never ended to make room. */
+const MOST_IDLE = 4;
+const MOST_AT_ONCE = 32;
+
+export class Sandboxes {
+  /** By projection, the most recently used last. */
+  private readonly current = new Map<string, Sandbox>();
+  /** Those too, and the stale ones in which something still runs. */
+  private readonly all = new Set<Sandbox>();
+  private readonly bubblewrap: () => Bubblewrap;
+  private scratchDirectory: string | undefined;
+  private hasDetached = false;
+
+  constructor(
+    readonly direct: Launcher,
+    private readonly hostEnvironment: Environment,
+  ) {
+    this.bubblewrap = lazy(() => new Bubblewrap(hostEnvironment));
+  }
+
+  confinement(authority: Authority): Confinement {
+    if (authority.confines) this.bubblewrap();
+    return {
+      authority,
+      launcher: authority.layers.length === 0 ? this.direct : new ConfinedLauncher(authority, this),
+    };
+  }
+
+  /** The session's own directory for files that need not outlast it. */
+  scratch(): string {
+    const make = (parent: string) => realpathSync(mkdtempSync(`${parent}/ral-scratch-`));
+    this.scratchDirectory ??= orFail('cannot make a scratch directory', () => {
+      try {
+        return make('/tmp');
+      } catch {
+        return make(this.hostEnvironment.get('TMPDIR') || '/var/tmp');
+      }
+    });
+    return this.scratchDirectory;
+  }
+
+  /** `projection` tells authorities apart. A detached sandbox is the caller's own, and ends with its program. */
+  sandboxFor(authority: Authority, projection: string, seat: Seat, extras: Extras): Sandbox {
+    const key = seat + JSON.stringify(extras) + projection;
+    const known = this.current.get(key);
+    this.current.delete(key);
+    if (known?.isOpen && known.plan.isCurrent()) {
+      this.current.set(key, known);
+      return known;
+    }
+    this.makeRoom();
+    const bubblewrap = this.bubblewrap().pathFor(authority);
+    const sandbox = new Sandbox(new Plan(authority, extras), seat, bubblewrap, this.direct);
+    if (seat === 'detached') this.hasDetached = true;
+    else {
+      this.current.set(key, sandbox);
+      this.all.add(sandbox);
+    }
+    return sandbox;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.all].map((sandbox) => sandbox.end()));
+    for (const { plan } of this.all) restoreFixtures(plan.authority);
+    if (this.scratchDirectory === undefined || this.hasDetached) return;
+    try {
+      rmSync(this.scratchDirectory, { recursive: true, force: true });
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+    }
+  }
+
+  private makeRoom(): void {
+    const idle = [...this.current].filter(([, sandbox]) => sandbox.isIdle);
+    for (const [key] of idle.slice(0, 1 - MOST_IDLE)) this.current.delete(key);
+    const kept = new Set(this.current.values());
+    for (const sandbox of this.all) {
+      if (kept.has(sandbox) || (sandbox.isOpen && !sandbox.isIdle)) continue;
+      sandbox.destroy();
+      this.all.delete(sandbox);
+    }
+    if (this.all.size < MOST_AT_ONCE) return;
+    throw new Unenforceable(
+      `the session already has ${MOST_AT_ONCE} sandboxes`,
+      'end some of the programs in them, or run more programs under one grant',
+    );
+  }
+}

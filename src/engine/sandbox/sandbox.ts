@@ -1,0 +1,308 @@
+// One sandbox, seen from the engine: bubblewrap, the launcher in it, and the programs that that has started.
+// Signals never pass through the launcher. They go to processes that /proc shows to be beneath it.
+
+import { closeSync, fstatSync, readSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+import { memoryFile, nullDevice } from '../../os/descriptors.ts';
+import { describeSystemError, isSystemError, systemError } from '../../os/libc.ts';
+import {
+  awaitPacket,
+  createPacketPair,
+  isPeerGone,
+  receivePacket,
+  sendPacket,
+  stopSending,
+} from '../../os/packets.ts';
+import {
+  childrenOf,
+  innerIds,
+  isStillRunning,
+  type ProcessInfo,
+  processTrees,
+  sendSignal,
+  signals,
+} from '../../os/processes.ts';
+import { watchDescriptor } from '../../os/readiness.ts';
+import type { ProcessChange } from '../../os/reaper.ts';
+import { seccompFilter } from '../../os/seccomp.ts';
+import type { Placement } from '../../os/spawn.ts';
+import { GIVE_UP_MS, TERMINATION_GRACE_MS } from '../../os/strays.ts';
+import { Environment } from '../environment.ts';
+import { type Child, DirectChild, type Launcher, type LaunchRequest } from '../processes/launcher.ts';
+import { bubblewrapArguments, expectationsOf, OR_UNCONFINED } from './bubblewrap.ts';
+import { type Launch, type Notice, parseFromLauncher, type Reply, type Setup } from './messages.ts';
+import type { Plan } from './plan.ts';
+import { Unenforceable } from './unenforceable.ts';
+
+/**
+ * The terminal axis. A process has a terminal only by being in its POSIX session, and passes that on, so each
+ * seat is a sandbox of its own. `shared` is also in the front-end's process group, and `job` is not.
+ */
+export type Seat = 'none' | 'shared' | 'job' | 'detached';
+
+const SEATING: Record<Seat, Pick<LaunchRequest, 'role' | 'job'>> = {
+  none: { role: 'background' },
+  shared: { role: 'foreground' },
+  job: { role: 'foreground', job: { group: 'new', terminal: undefined } },
+  detached: { role: 'detached' },
+};
+
+/** A launch holds the engine's thread, as `posix_spawn` does. A launcher that takes this long is killed. */
+const PATIENCE_MS = 10_000;
+const PACKETS_AT_ONCE = 64;
+const [SECCOMP_FD, OPTIONS_FD] = [4, 5];
+const LONGEST_COMPLAINT = 400;
+
+type OnChange = (change: ProcessChange) => void;
+
+export class Sandbox {
+  /** Process 1 inside, by its number outside. */
+  readonly init: ProcessInfo;
+  private socket: number | undefined;
+  private readonly listeners = new Map<number, OnChange>();
+  private stopWatching: (() => void) | undefined;
+  /** Heard during a launch, which must not call back. */
+  private readonly backlog: Notice[] = [];
+  /** The groups of jobs, from the number outside to the one inside. */
+  private readonly groups = new Map<number, number>();
+  private last: Pick<LaunchRequest, 'environment' | 'cwd'> | undefined;
+
+  constructor(
+    readonly plan: Plan,
+    readonly seat: Seat,
+    bubblewrap: string,
+    direct: Launcher,
+  ) {
+    const [ours, theirs] = createPacketPair();
+    this.socket = ours;
+    const { options, command } = bubblewrapArguments(plan, SECCOMP_FD);
+    const log = memoryFile(Buffer.alloc(0));
+    const given = [theirs, memoryFile(seccompFilter()), memoryFile(Buffer.from(`${options.join('\0')}\0`))];
+    let outer: Child | undefined;
+    try {
+      try {
+        const argv = ['bwrap', '--args', String(OPTIONS_FD), ...command];
+        const descriptors = [nullDevice(), nullDevice(), log, ...given];
+        const environment = Environment.of([]);
+        outer = direct.launch(
+          { path: bubblewrap, argv, cwd: '/', environment, descriptors, ...SEATING[seat] },
+          () => {},
+        );
+        outer.abandon();
+      } finally {
+        for (const fd of given) closeSync(fd);
+      }
+      const { programs, authority } = plan;
+      const expectations = expectationsOf(plan);
+      const sockets = authority.writable?.filter((place) => place !== '/') ?? [];
+      const reply = this.ask({ expectations, programs, sockets, lingers: seat === 'detached' });
+      if (reply?.kind === 'unfit')
+        throw new Unenforceable(reply.reason, 'try again, or leave that out of the grant');
+      const init = processTrees([outer.pid]).at(-1);
+      if (reply?.kind !== 'ready' || init === undefined || init.pid === outer.pid)
+        throw startFailure(bubblewrap, log);
+      this.init = init;
+    } catch (error) {
+      outer?.signalAll(signals.SIGKILL);
+      closeSync(ours);
+      throw isSystemError(error)
+        ? new Unenforceable(
+            `${bubblewrap} cannot start: ${describeSystemError(error)}`,
+            `reinstall bubblewrap ${OR_UNCONFINED}`,
+          )
+        : error;
+    } finally {
+      closeSync(log);
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.socket !== undefined;
+  }
+
+  /** Nothing is running in it, not even what a command left behind. */
+  get isIdle(): boolean {
+    return this.listeners.size === 0 && childrenOf(this.init.pid).length === 0;
+  }
+
+  /** Undefined if the launcher has gone. Throws the system's error if the program cannot start. */
+  launch(request: LaunchRequest, onChange: OnChange): Child | undefined {
+    const { path, argv, cwd, environment, descriptors } = request;
+    const isKnown = this.last?.environment === environment && this.last.cwd === cwd;
+    const entries = isKnown ? undefined : [...environment.entries(), `PWD=${cwd}`];
+    const placement = this.placementFor(request);
+    this.last = { environment, cwd };
+    const reply = this.ask(
+      {
+        path,
+        argv,
+        cwd,
+        placement,
+        environment: entries?.map((entry) => Buffer.from(entry).toString('latin1')),
+      },
+      descriptors,
+    );
+    if (this.backlog.length > 0) setImmediate(this.listen);
+    if (reply?.kind === 'failed') throw systemError(reply.errno);
+    if (reply?.kind !== 'started') return void this.destroy();
+
+    const { pid } = reply;
+    this.listeners.set(pid, onChange);
+    this.stopWatching ??= watchDescriptor(this.socket as number, 'readable', this.listen);
+    const child = new ConfinedChild(this.init, pid, this.seat, () => this.forget(pid));
+    if (typeof placement === 'object' && child.group !== undefined)
+      this.groups.set(child.group, placement.group === 'new' ? pid : placement.group);
+    return child;
+  }
+
+  /** Asks everything in it to end, kills what has not after the grace, and resolves when it is empty. */
+  async end(): Promise<void> {
+    if (this.socket !== undefined) stopSending(this.socket);
+    const start = performance.now();
+    for (let pause = 1; isStillRunning(this.init); pause = Math.min(pause * 2, 25)) {
+      const waited = performance.now() - start;
+      if (waited > GIVE_UP_MS) break;
+      if (waited > TERMINATION_GRACE_MS) this.destroy();
+      await delay(pause);
+    }
+    this.destroy();
+  }
+
+  /** Kills everything in it. */
+  destroy(): void {
+    if (isStillRunning(this.init)) sendSignal(this.init.pid, signals.SIGKILL);
+    const bereaved = [...this.listeners.values()];
+    this.letGo();
+    if (bereaved.length === 0) return;
+    setImmediate(() => {
+      for (const onChange of bereaved) onChange({ kind: 'killed', signal: signals.SIGKILL });
+    });
+  }
+
+  /** Closes the connection, which leaves only a detached sandbox running. */
+  letGo(): void {
+    for (const pid of [...this.listeners.keys()]) this.forget(pid);
+    if (this.socket !== undefined) closeSync(this.socket);
+    this.socket = undefined;
+  }
+
+  private placementFor({ job }: LaunchRequest): Placement {
+    if (job && this.seat === 'job')
+      return { group: (job.group !== 'new' && this.groups.get(job.group)) || 'new', terminal: undefined };
+    return this.seat === 'shared' ? 'our-group' : 'own-group';
+  }
+
+  private forget(pid: number): void {
+    this.listeners.delete(pid);
+    if (this.listeners.size > 0) return;
+    // An idle sandbox must not keep Node alive.
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+    if (this.groups.size > 0) this.groups.clear();
+  }
+
+  private ask(message: Setup | Launch, descriptors?: readonly number[]): Reply | undefined {
+    const { socket } = this;
+    if (socket === undefined) return undefined;
+    try {
+      sendPacket(socket, JSON.stringify(message), descriptors);
+    } catch (error) {
+      if (isPeerGone(error)) return undefined;
+      this.last = undefined;
+      throw error;
+    }
+    for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; ) {
+      awaitPacket(socket, deadline - performance.now());
+      const heard = this.hear(socket);
+      if (heard === undefined) return undefined;
+      if (heard === 'nothing') continue;
+      if (!isNotice(heard)) return heard;
+      if (this.listeners.has(heard.pid)) this.backlog.push(heard);
+    }
+    return undefined;
+  }
+
+  /** Undefined once the launcher has gone or has stopped making sense. */
+  private hear(socket: number): Reply | Notice | 'nothing' | undefined {
+    const packet = receivePacket(socket, 'untrusted');
+    return packet === 'none' ? 'nothing' : packet === 'closed' ? undefined : parseFromLauncher(packet.text);
+  }
+
+  private readonly listen = (): void => {
+    for (
+      let count = 0;
+      count < PACKETS_AT_ONCE && this.socket !== undefined && this.listeners.size > 0;
+      count++
+    ) {
+      const heard = this.backlog.shift() ?? this.hear(this.socket);
+      if (heard === 'nothing') return;
+      if (heard === undefined || !isNotice(heard)) return this.destroy();
+      const onChange = this.listeners.get(heard.pid);
+      if (heard.kind !== 'stopped') this.forget(heard.pid);
+      onChange?.(heard);
+    }
+    if (this.backlog.length > 0 && this.listeners.size > 0) setImmediate(this.listen);
+  };
+}
+
+function isNotice(message: Reply | Notice): message is Notice {
+  return message.kind === 'exited' || message.kind === 'killed' || message.kind === 'stopped';
+}
+
+function startFailure(bubblewrap: string, log: number): Unenforceable {
+  const bytes = Buffer.alloc(Math.min(fstatSync(log).size, LONGEST_COMPLAINT));
+  readSync(log, bytes, 0, bytes.length, 0);
+  const said = bytes
+    .toString()
+    .replace(/\p{Cc}+/gu, ' ')
+    .trim();
+  const fix = /namespace|uid map|loopback|mount proc|make \/ slave|pivot_root/.test(said)
+    ? 'allow unprivileged user namespaces (on Ubuntu, `sysctl kernel.apparmor_restrict_unprivileged_userns=0`; ' +
+      'in Docker, `--security-opt` with each of `seccomp`, `apparmor` and `systempaths` `=unconfined`)'
+    : `install bubblewrap so that \`bwrap --unshare-pid --ro-bind / / --proc /proc true\` succeeds,`;
+  return new Unenforceable(
+    `bubblewrap (${bubblewrap}) did not start a sandbox${said && `: ${said}`}`,
+    `${fix} ${OR_UNCONFINED}`,
+  );
+}
+
+/** Most programs simply exit, so their numbers outside the sandbox are looked for only when they are needed. */
+class ConfinedChild implements Child {
+  readonly group: number | undefined;
+  private found: DirectChild | undefined;
+
+  constructor(
+    private readonly init: ProcessInfo,
+    private readonly innerPid: number,
+    private readonly seat: Seat,
+    readonly abandon: () => void,
+  ) {
+    this.group = seat === 'job' ? this.find()?.group : undefined;
+  }
+
+  /** That of the sandbox, if the program has already gone. */
+  get pid(): number {
+    return (this.find() ?? this.init).pid;
+  }
+
+  signalAll(signal: number): ReturnType<Child['signalAll']> {
+    return this.find()?.signalAll(signal) ?? 'gone';
+  }
+
+  anyRunning(): boolean {
+    return this.find()?.anyRunning() ?? false;
+  }
+
+  private find(): DirectChild | undefined {
+    if (this.found || !isStillRunning(this.init)) return this.found;
+    const leadsGroup = this.seat === 'none' || this.seat === 'detached';
+    for (const { pid, group } of processTrees(childrenOf(this.init.pid).reverse())) {
+      const inner = innerIds(pid);
+      if (inner?.pid === this.innerPid) this.found = new DirectChild(pid, leadsGroup, group);
+      // A group keeps the number of a leader that has gone.
+      else if (leadsGroup && inner?.group === this.innerPid) this.found = new DirectChild(group, true, group);
+      if (this.found) break;
+    }
+    return this.found;
+  }
+}

@@ -1,0 +1,49 @@
+// Holding a file without opening it for reading or writing, so that what is judged is what is then used.
+
+import { readlinkSync, type Stats } from 'node:fs';
+import { checked, libc } from './libc.ts';
+
+const SYS_OPENAT2 = 437;
+const AT_FDCWD = -100;
+const O_PATH = 0o10000000n;
+const O_CLOEXEC = 0o2000000n;
+const RESOLVE_NO_MAGICLINKS = 2n;
+const RESOLVE_NO_SYMLINKS = 4n;
+const WHENCE = { start: 0, current: 1 } as const;
+
+const openat2 = libc<[number, number, string, BigUint64Array, number]>(
+  'long syscall(long number, long directory, const char *path, void *how, size_t size)',
+);
+const lseek = libc<[number, number, number]>('long lseek(int fd, long offset, int whence)');
+
+/**
+ * The links in /proc that lead to another process's files or to pipes are never followed: they give ELOOP,
+ * as any link does when `links` is `refuse`. The caller closes the descriptor.
+ */
+export function hold(path: string, links: 'follow' | 'refuse' = 'follow'): number {
+  const how = BigUint64Array.of(
+    O_PATH | O_CLOEXEC,
+    0n,
+    links === 'follow' ? RESOLVE_NO_MAGICLINKS : RESOLVE_NO_SYMLINKS,
+  );
+  return checked(openat2(SYS_OPENAT2, AT_FDCWD, path, how, how.byteLength));
+}
+
+/** A path that leads to the very object behind `fd`, whatever has happened to its name. */
+export function pathThrough(fd: number): string {
+  return `/proc/self/fd/${fd}`;
+}
+
+/** Where the kernel says that the object is now. A removed one has ` (deleted)` after its last name. */
+export function currentPath(fd: number): string {
+  return readlinkSync(pathThrough(fd));
+}
+
+export function identityOf({ dev, ino }: Stats): string {
+  return `${dev}:${ino}`;
+}
+
+/** Gives one open file the position of another. */
+export function copyPosition(from: number, to: number): void {
+  lseek(to, lseek(from, 0, WHENCE.current), WHENCE.start);
+}
