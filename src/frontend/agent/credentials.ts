@@ -1,0 +1,24 @@
+// Keeps the host's secrets out of the environment that a model's commands see.
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const SECRET_WORD = /(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|CREDS|JWT|DSN|WEBHOOK)S?(_|\d*$)/i;
+/** These say enough even at the end of a longer word, as in PGPASSWORD. */
+const SECRET_ENDING = /(APIKEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|_PWD)S?(_|\d*$)/i;
+/** Git fails if one of these is missing. It holds the name of a setting. */
+const GIT_SETTING = /^GIT_CONFIG_KEY_\d+$/;
+const PASSWORD_IN_URL = /:\/\/[^\s/:@]*:[^\s/@]+@/;
+
+export function looksLikeCredential(name: string, value: string): boolean {
+  if (PASSWORD_IN_URL.test(value)) return true;
+  return !GIT_SETTING.test(name) && (SECRET_WORD.test(name) || SECRET_ENDING.test(name));
+}
+
+/** `passed` names the variables that the user has chosen to let through. */
+export function withoutCredentials(environment: Environment, passed: readonly string[] = []): Environment {
+  return Object.fromEntries(
+    Object.entries(environment).filter(
+      ([name, value = '']) => passed.includes(name) || !looksLikeCredential(name, value),
+    ),
+  );
+}

@@ -1,0 +1,78 @@
+// What a tool turn comes to, and how that is told to a model.
+
+import type { Ending } from '../client/report.ts';
+
+export interface RunningWorker {
+  readonly id: number;
+  readonly title: string;
+  readonly seconds: number;
+}
+
+/** Every text is within the cap, and says where its whole is kept if it was cut. */
+export type ToolResult =
+  | {
+      readonly kind: 'ran';
+      readonly status: number;
+      readonly stdout: string;
+      readonly stderr: string;
+      /** Empty for `()`. */
+      readonly value: string;
+      /** The error, if there was one, and any warnings. */
+      readonly diagnostics: string;
+      readonly stop: Stop | undefined;
+    }
+  | { readonly kind: 'static'; readonly status: number; readonly diagnostics: string }
+  /** The engine went away. The next call starts another. */
+  | { readonly kind: 'lost'; readonly reason: string };
+
+export type Stop =
+  | { readonly kind: 'timed-out'; readonly afterMs: number; readonly running: readonly RunningWorker[] }
+  | { readonly kind: 'cancelled' };
+
+export function isFailure(result: ToolResult): boolean {
+  return result.kind === 'lost' || result.status !== 0;
+}
+
+export function renderResult(result: ToolResult): string {
+  switch (result.kind) {
+    case 'lost':
+      return describeLoss(result.reason);
+    case 'static':
+      return `${section('diagnostics', result.diagnostics)}status: ${result.status} (it did not compile, so nothing ran)`;
+    case 'ran': {
+      const parts = (['stdout', 'stderr', 'value', 'diagnostics'] as const).map((name) =>
+        section(name, result[name]),
+      );
+      return `${parts.join('')}status: ${result.status}${result.stop ? `\n${describeStop(result.stop)}` : ''}`;
+    }
+  }
+}
+
+function section(name: string, text: string): string {
+  return text && `<${name}>\n${text}${text.endsWith('\n') ? '' : '\n'}</${name}>\n`;
+}
+
+export function describeStop(stop: Stop): string {
+  if (stop.kind === 'cancelled')
+    return 'It was cancelled before it finished. What it had done by then stands.';
+  const workers = stop.running.map(({ id, title, seconds }) => `worker ${id} (${title}, ${seconds} s)`);
+  return [
+    `It timed out after ${stop.afterMs / 1000} s, and its commands were stopped.`,
+    workers.length > 0 ? `Still running: ${workers.join(', ')}.` : 'No worker is running.',
+    'Raise `timeout`, or run long work in the background.',
+  ].join(' ');
+}
+
+export function describeLoss(reason: string): string {
+  return (
+    `The engine died (${reason}), and a fresh one takes its place. Bindings, workers and changes of directory or ` +
+    'environment are gone. Files are as they were left, so check any work that was under way before repeating it.'
+  );
+}
+
+export function describeWorkerEnd(worker: Ending & { readonly id: number; readonly title: string }): string {
+  const { id, title, status, timedOut, error } = worker;
+  const how = timedOut ? 'reached its time limit' : `ended with status ${status}`;
+  const why = error ? `: ${error.message.split('\n', 1)[0]?.slice(0, 200)}` : '';
+  return `Worker ${id} (${title.slice(0, 100)}) ${how}${why}`.toWellFormed();
+}
