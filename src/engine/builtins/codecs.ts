@@ -121,7 +121,7 @@ const decoders: readonly BuiltinDefinition[] = [
   {
     usage: 'from-csv',
     type: 'Returns [a] where a: data',
-    help: 'Read standard input as a table, giving a record for each row below the header. Every cell is text, exactly as written; convert it with `int` or `float`. Commas separate cells, unless the table plainly uses semicolons, tabs or bars, or starts with a line such as `sep=;`. Blank lines are skipped. A row of the wrong length or a repeated column name is a failure.',
+    help: 'Read standard input as a table, giving a record for each row below the header. Every cell is text, exactly as written; convert it with `int` or `float`. Commas separate cells, unless the table plainly uses semicolons, tabs or bars, or starts with a line such as `sep=;`. Blank lines are skipped. A row of the wrong length, a repeated column name or more than 100,000 columns is a failure.',
     decoder: true,
     boundary: true,
     *steps() {

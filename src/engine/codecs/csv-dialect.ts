@@ -40,12 +40,14 @@ export function tableIn(reader: string, bytes: Buffer): Table {
 }
 
 function chooseSeparator(reader: string, bytes: Buffer): number {
+  const header = headerOutsideQuotes(bytes);
+  const present = SEPARATORS.filter(({ byte }) => header.includes(String.fromCharCode(byte)));
+  if (present[0] && present.length === 1) return present[0].byte;
   const readings = SEPARATORS.map((separator) => ({
     separator,
     rows: sample({ bytes, separator: separator.byte, firstLine: 1 }),
   }));
-  const header = headerOutsideQuotes(bytes);
-  const dividing = readings.filter(({ separator }) => header.includes(String.fromCharCode(separator.byte)));
+  const dividing = readings.filter(({ separator }) => present.includes(separator));
   const [even, rival] = dividing.filter(({ rows }) => rows.every(({ width }) => width === rows[0]?.width));
   if (even && rival) {
     fail(

@@ -5,30 +5,38 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { type List, ListBuilder } from '../values/list.ts';
 import { type Table, tableIn, titleHint } from './csv-dialect.ts';
-import { CsvFault, CsvScanner } from './csv-scanner.ts';
+import { CsvFault, CsvScanner, QUOTING } from './csv-scanner.ts';
 import { interned, Layout } from './layout.ts';
 import { counted, shown } from './shown.ts';
 
 const BYTES_BETWEEN_PAUSES = 16 * 1024;
-const QUOTING =
-  'a cell that holds a separator, a quote or a line break goes in quotes, with its own quotes doubled';
 
 /** `bytes` are UTF-8. */
 export function* readCsv(reader: string, bytes: Buffer): Steps<List> {
   const table = tableIn(reader, bytes);
   try {
-    const builder = new RowBuilder(reader, table);
+    const scanner = new CsvScanner(table.bytes, table.separator, table.firstLine);
+    const builder = new RowBuilder(reader, table, scanner, yield* readHeader(scanner));
     while (builder.advance()) if (spend(BYTES_BETWEEN_PAUSES >> 4)) yield SUSPEND;
     return builder.rows.finish();
   } catch (fault) {
-    if (fault instanceof CsvFault) fail(`${reader}: line ${fault.line}: ${fault.problem}`, QUOTING);
+    if (fault instanceof CsvFault) fail(`${reader}: line ${fault.line}: ${fault.problem}`, fault.hint);
     throw fault;
   }
 }
 
+/** The first row that holds anything. */
+function* readHeader(scanner: CsvScanner): Steps<string[]> {
+  while (scanner.nextRow()) {
+    const row = scanner.row();
+    if (scanner.quoted || row.some((cell) => cell.trim() !== '')) return row;
+    if (spend(row.length)) yield SUSPEND;
+  }
+  return [];
+}
+
 class RowBuilder {
   readonly rows = new ListBuilder();
-  private readonly scanner: CsvScanner;
   private readonly layout: Layout;
   private readonly width: number;
   /** Columns past these have no name. A spreadsheet saves such columns, empty, if they were ever used. */
@@ -37,9 +45,9 @@ class RowBuilder {
   constructor(
     private readonly reader: string,
     private readonly table: Table,
+    private readonly scanner: CsvScanner,
+    header: readonly string[],
   ) {
-    this.scanner = new CsvScanner(table.bytes, table.separator, table.firstLine);
-    const header = this.readHeader();
     this.width = header.length;
     this.named = header.findLastIndex((name) => name !== '') + 1 || header.length;
     const names = new Set<string>();
@@ -62,18 +70,9 @@ class RowBuilder {
       if (!scanner.nextRow()) return false;
       if (scanner.width === 1 && this.isBlank()) continue;
       if (scanner.width !== width || named < width) this.checkFit();
-      rows.push(layout.record(scanner.cells, 0));
+      rows.push(layout.record(scanner.cells));
     }
     return true;
-  }
-
-  private readHeader(): string[] {
-    const { scanner } = this;
-    while (scanner.nextRow()) {
-      const row = scanner.row();
-      if (scanner.quoted || row.some((cell) => cell.trim() !== '')) return row;
-    }
-    return [];
   }
 
   /** In a table of one column, a line of spaces is a cell. */

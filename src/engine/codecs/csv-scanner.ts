@@ -5,11 +5,17 @@ import { CR, LF, QUOTE } from './ascii.ts';
 import { Excerpts } from './excerpts.ts';
 import { Column, Repeats } from './repeats.ts';
 
-/** Thrown for quoting that has no one reading. */
+const MAX_COLUMNS = 100_000;
+
+export const QUOTING =
+  'a cell that holds a separator, a quote or a line break goes in quotes, with its own quotes doubled';
+
+/** Thrown for a row that cannot be read. */
 export class CsvFault {
   constructor(
     readonly line: number,
     readonly problem: string,
+    readonly hint?: string,
   ) {}
 }
 
@@ -45,12 +51,13 @@ export class CsvScanner {
     let ending: number;
     do {
       cells[width] = this.cell(width);
-      width++;
+      if (++width > MAX_COLUMNS) throw new CsvFault(this.rowLine, `a row is limited to ${MAX_COLUMNS} cells`);
       ending = this.byteAt(this.at++);
     } while (ending === separator);
     if (ending === CR) {
       if (this.byteAt(this.at) === LF) this.at++;
-    } else if (ending !== LF) throw new CsvFault(this.line, 'text follows the closing quote of a cell');
+    } else if (ending !== LF)
+      throw new CsvFault(this.line, 'text follows the closing quote of a cell', QUOTING);
     this.width = width;
     this.line++;
     return true;
@@ -106,6 +113,6 @@ export class CsvScanner {
       const text = this.excerpts.text(from, at, union);
       return hasQuotes ? text.replaceAll('""', '"') : text;
     }
-    throw new CsvFault(line, 'a cell opens a quote that is never closed');
+    throw new CsvFault(line, 'a cell opens a quote that is never closed', QUOTING);
   }
 }

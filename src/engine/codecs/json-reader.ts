@@ -29,7 +29,7 @@ import { Shape } from './json-shapes.ts';
 import { Layout } from './layout.ts';
 import { LineBatches } from './line-reader.ts';
 
-export const MAX_NESTING = 127;
+const MAX_NESTING = 127;
 const BYTES_BETWEEN_PAUSES = 32 * 1024;
 const MAX_KEYS_SORTED_AT_ONCE = 2048;
 const TRAILING_COMMA = 'JSON allows no comma after the last item';
@@ -227,6 +227,6 @@ function readKey(scanner: JsonScanner, before: Shape, spellingStart: number): Sh
   if (scanner.peek() !== COLON) throw unexpected(bytes, scanner.at, '`:`');
   scanner.at++;
   scanner.peek();
-  scanner.remember(shape.spelling, spellingStart);
+  if (shape.remembered) scanner.remember(shape.spelling, spellingStart);
   return shape;
 }

@@ -11,14 +11,21 @@ import { Column } from './repeats.ts';
 const MAX_REMEMBERED = 8192;
 const MAX_REMEMBERED_WIDTH = 256;
 
+const NEVER_PREDICTED = new Stretch();
+
+interface Tree {
+  size: number;
+  readonly otherColumns: Column;
+}
+
 export class Shape {
   /** The shape that last followed this one. */
   likelyNext: Shape | undefined = undefined;
   /** The first key of the object last seen in this key's value. */
   likelyInner: Shape | undefined = undefined;
   /** How the last key was last written, from the comma before it to the space after its colon. */
-  readonly spelling = new Stretch();
-  readonly column = new Column();
+  readonly spelling: Stretch;
+  readonly column: Column;
   readonly width: number;
   private followers: Map<string, Shape> | undefined = undefined;
   private layout: Layout | undefined = undefined;
@@ -26,13 +33,16 @@ export class Shape {
   private constructor(
     private readonly previous: Shape | undefined,
     private readonly key: string,
-    private readonly tree: { size: number },
+    private readonly tree: Tree,
+    readonly remembered = true,
   ) {
+    this.spelling = remembered ? new Stretch() : NEVER_PREDICTED;
+    this.column = remembered ? new Column() : tree.otherColumns;
     this.width = previous ? previous.width + 1 : 0;
   }
 
   static root(): Shape {
-    return new Shape(undefined, '', { size: 0 });
+    return new Shape(undefined, '', { size: 0, otherColumns: new Column() });
   }
 
   followedBy(key: string): Shape {
@@ -40,7 +50,7 @@ export class Shape {
     if (known) return known;
     const { tree } = this;
     if (tree.size >= MAX_REMEMBERED || this.width >= MAX_REMEMBERED_WIDTH) {
-      return new Shape(this, key, tree);
+      return new Shape(this, key, tree, false);
     }
     const shape = new Shape(this, interned(key), tree);
     tree.size++;

@@ -31,7 +31,7 @@ export class Layout {
     return new Layout(names, order.toArray() as number[]);
   }
 
-  record(fields: readonly Value[], start: number): Dict {
+  record(fields: readonly Value[], start = 0): Dict {
     const { places } = this;
     const values = new Array<Value>(places.length);
     for (let i = 0; i < places.length; i++) values[i] = fields[start + (places[i] as number)] as Value;

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LineReader } from '../../../src/engine/codecs/line-reader.ts';
+import { countLineEnds } from '../../../src/engine/codecs/utf8.ts';
 import { failureOf, finish, inPieces, pieceSizes, seeded, textOver } from './support.ts';
 
 function read(bytes, sizes, onInvalid = 'fail', found = []) {
@@ -59,6 +60,20 @@ test('a bad line fails by its number, after all the lines before it', () => {
       );
       expect(found).toEqual(good);
     }),
+    seeded,
+  );
+});
+
+test('line ends are counted among any bytes, at any alignment', () => {
+  fc.assert(
+    fc.property(
+      fc.array(fc.constantFrom(0x0a, 0x0b, 0x8a, 0, 0xff), { size: 'medium' }),
+      fc.nat(3),
+      (all, skipped) => {
+        const bytes = Buffer.from(all).subarray(skipped);
+        expect(countLineEnds(bytes)).toBe(bytes.filter((byte) => byte === 0x0a).length);
+      },
+    ),
     seeded,
   );
 });
