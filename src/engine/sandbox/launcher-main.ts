@@ -84,9 +84,16 @@ function launch({ text, descriptors }: Packet): void {
   const request: Launch = JSON.parse(text);
   if (request.environment)
     environment = new StringTable(request.environment.map((entry) => Buffer.from(entry, 'latin1')));
+  let { placement } = request;
+  let given = descriptors;
+  if (typeof placement === 'object' && placement.terminal !== undefined) {
+    placement = { ...placement, terminal: descriptors.at(-1) };
+    given = descriptors.slice(0, -1);
+  }
   try {
     const pid: number = watchChild(
-      () => spawnProcess({ ...request, descriptors, environment: environment as StringTable }),
+      () =>
+        spawnProcess({ ...request, placement, descriptors: given, environment: environment as StringTable }),
       (change) => say({ ...change, pid }),
     );
     say({ kind: 'started', pid });

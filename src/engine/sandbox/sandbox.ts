@@ -131,6 +131,7 @@ export class Sandbox {
     const isKnown = this.last?.environment === environment && this.last.cwd === cwd;
     const entries = isKnown ? undefined : [...environment.entries(), `PWD=${cwd}`];
     const placement = this.placementFor(request);
+    const terminal = typeof placement === 'object' ? placement.terminal : undefined;
     this.last = { environment, cwd };
     const reply = this.ask(
       {
@@ -140,7 +141,7 @@ export class Sandbox {
         placement,
         environment: entries?.map((entry) => Buffer.from(entry).toString('latin1')),
       },
-      descriptors,
+      terminal === undefined ? descriptors : [...descriptors, terminal],
     );
     if (this.backlog.length > 0) setImmediate(this.listen);
     if (reply?.kind === 'failed') throw systemError(reply.errno);
@@ -188,7 +189,7 @@ export class Sandbox {
 
   private placementFor({ job }: LaunchRequest): Placement {
     if (job && this.seat === 'job')
-      return { group: (job.group !== 'new' && this.groups.get(job.group)) || 'new', terminal: undefined };
+      return { group: (job.group !== 'new' && this.groups.get(job.group)) || 'new', terminal: job.terminal };
     return this.seat === 'shared' ? 'our-group' : 'own-group';
   }
 

@@ -1,0 +1,64 @@
+// The terminal axis: a confined command has the terminal in a Leased turn, and no way to it otherwise.
+
+import { beforeEach, expect, test } from 'vitest';
+import { makeWorld, needsSandbox } from './support/confinement.ts';
+import { RAL } from './support/sessions.ts';
+import { startShell } from './support/shell.ts';
+import { KEYS, startTerminal } from './support/terminal.ts';
+
+beforeEach(needsSandbox);
+
+const PROMPTING = `sh -c 'echo ready >/dev/tty; read x </dev/tty; echo got $x'`;
+const confinedShell = (files = {}) =>
+  startShell({ args: ['--surface', 'minimal', '--capabilities', 'reasonable'], columns: 200, files });
+
+function batch(source) {
+  const { project, env } = makeWorld();
+  return startTerminal(process.execPath, [RAL, '--capabilities', 'confined', '-c', source], {
+    cwd: project,
+    env,
+  });
+}
+
+test('a batch run can prompt, and Ctrl-C ends it', async () => {
+  const terminal = batch(`${PROMPTING}; sh -c 'echo asleep; sleep 300'`);
+  await terminal.waitFor('ready');
+  terminal.type('word\r');
+  await terminal.waitFor('got word\nasleep');
+  terminal.type(KEYS.ctrlC);
+  expect((await terminal.exited()).status).toBe(130);
+});
+
+test('a command that survives Ctrl-C keeps its sandbox', async () => {
+  const terminal = batch(`sh -c 'trap "" INT; echo ready; read x'; /bin/echo after`);
+  await terminal.waitFor('ready');
+  terminal.type(KEYS.ctrlC);
+  await terminal.waitFor('^C');
+  terminal.type('\r');
+  await terminal.waitFor('after');
+  expect((await terminal.exited()).status).toBe(0);
+});
+
+test('a worker cannot open the terminal, and no command can type on it or see another', async () => {
+  const type = 'import fcntl, termios; fcntl.ioctl(0, termios.TIOCSTI, b"x")';
+  const terminal = batch(`attempt { await !{spawn { sh -c 'true </dev/tty' }} }
+    attempt { python3 -c '${type}' }; ls /dev/pts; echo done`);
+  await terminal.waitFor('done');
+  expect(terminal.history()).toMatch(
+    /\/dev\/tty: No such device or address.*Operation not permitted\nptmx\ndone/s,
+  );
+});
+
+test('at the prompt a confined pipeline is a job: it stops, resumes, reads the keys and hears Ctrl-C', async () => {
+  const shell = await confinedShell();
+  shell.enter(`${PROMPTING} | cat`);
+  await shell.saw('ready');
+  expect(await shell.press(KEYS.ctrlZ)).toMatch(/stopped/i);
+  expect(await shell.run('/bin/echo between')).toBe('between');
+  shell.enter('fg');
+  expect(await shell.press('word\r')).toContain('got word');
+  shell.enter(`sh -c 'echo ready; sleep 300'`);
+  await shell.saw('ready');
+  await shell.press(KEYS.ctrlC);
+  expect(await shell.run('echo $STATUS')).toBe('130');
+});
