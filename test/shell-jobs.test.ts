@@ -221,6 +221,33 @@ describe('jobs', () => {
     await shell.notice('[1] failed with status 137');
   });
 
+  test('kill signals a job by its number, and is otherwise the program', async () => {
+    const shell = await startShell({ columns: 200 });
+    await park(shell, `${COPY} | cat`);
+    expect(await shell.run('kill -NOPE %1')).toContain('no signal NOPE');
+    await shell.run('kill %1');
+    await shell.notice('[1] failed with status 143');
+    expect(await shell.run('kill -l 9')).toBe('KILL');
+  });
+
+  test('a suspend frame parks the foreground job, even one that ignores SIGTSTP', async () => {
+    const shell = await startShell({ columns: 200 });
+    shell.enter(`sh -c 'trap "" TSTP; echo pid $$; read x; echo got $x'`);
+    const pid = await pidShown(shell);
+    // The front-end sends one only once it has heard that there is a job.
+    const signalAndLook = () => process.kill(shell.pid, 'SIGTSTP') && shell.screen();
+    await expect.poll(signalAndLook, { timeout: 30_000 }).toMatch(/\[1\] stopped.*\n.*❯$/);
+    expect(processState(pid)).toBe('T');
+    expect(await answer(shell, 'fg', 'it')).toMatch(/got it$/);
+  });
+
+  test('a stop within a hook is undone', async () => {
+    const files = { 'p.ral': `[name: p, hooks: [chpwd: { |_| sh -c 'kill -STOP $$; echo went on' }]]` };
+    const shell = await startShell({ files });
+    await shell.run('load-plugin ./p.ral');
+    expect(await shell.run('cd /')).toBe('went on');
+  });
+
   test('exit warns once, and then ends jobs, running their releases; a disowned job lives on', async () => {
     const shell = await startShell({ columns: 200 });
     shell.enter(SLEEP);

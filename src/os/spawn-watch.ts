@@ -4,8 +4,11 @@
 import { lazy, lazyModule } from './lazy.ts';
 import { sendSignal, signals } from './processes.ts';
 
-const SPAWNING = 0;
+/** Goes up before and after each spawn, so it is odd during one. */
+const COUNT = 0;
 const RESCUED = 1;
+/** Nobody wakes this, so that a run of spawns costs the watcher one look for each period of patience. */
+const NAP = 2;
 const PATIENCE_MS = 10;
 const PF_FORKNOEXEC = 0x40;
 
@@ -13,9 +16,11 @@ const WATCHER = `
   const { readFileSync } = require('node:fs');
   const state = require('node:worker_threads').workerData;
   const read = (path) => { try { return readFileSync('/proc/' + path, 'latin1'); } catch { return ''; } };
-  for (;;) {
-    Atomics.wait(state, ${SPAWNING}, 0);
-    if (Atomics.wait(state, ${SPAWNING}, 1, ${PATIENCE_MS}) !== 'timed-out') continue;
+  for (let seen = 0; ; ) {
+    if ((seen & 1) === 0) Atomics.wait(state, ${COUNT}, seen);
+    seen = Atomics.load(state, ${COUNT});
+    Atomics.wait(state, ${NAP}, 0, ${PATIENCE_MS});
+    if ((seen & 1) === 0 || Atomics.load(state, ${COUNT}) !== seen) continue;
     for (const pid of read('self/task/' + process.pid + '/children').match(/\\d+/g) ?? []) {
       const fields = read(pid + '/stat').split(') ').at(-1).split(' ');
       if (fields[0] !== 'T' || (fields[6] & ${PF_FORKNOEXEC}) === 0) continue;
@@ -28,7 +33,7 @@ const WATCHER = `
 const threads = lazyModule<typeof import('node:worker_threads')>('node:worker_threads');
 
 const shared = lazy(() => {
-  const workerData = new Int32Array(new SharedArrayBuffer(8));
+  const workerData = new Int32Array(new SharedArrayBuffer(12));
   // With streams of its own, the thread does not make Node wrap this process's stdio.
   new (threads().Worker)(WATCHER, { eval: true, workerData, stdout: true, stderr: true }).unref();
   return workerData;
@@ -37,17 +42,14 @@ const shared = lazy(() => {
 /** Runs `spawn`, which returns a pid. A stop that landed before the `exec` is put off until after it. */
 export function spawnDespiteStops(spawn: () => number): number {
   const state = shared();
-  const announce = (spawning: 0 | 1) => {
-    Atomics.store(state, SPAWNING, spawning);
-    Atomics.notify(state, SPAWNING);
-  };
   Atomics.store(state, RESCUED, 0);
-  announce(1);
+  Atomics.add(state, COUNT, 1);
+  Atomics.notify(state, COUNT);
   try {
     const pid = spawn();
     if (Atomics.load(state, RESCUED) === 1) sendSignal(pid, signals.SIGTSTP);
     return pid;
   } finally {
-    announce(0);
+    Atomics.add(state, COUNT, 1);
   }
 }

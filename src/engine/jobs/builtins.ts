@@ -1,5 +1,6 @@
 // The job commands, and the explicit loan of the terminal.
 
+import { signals } from '../../os/processes.ts';
 import type { BuiltinDefinition } from '../builtins/define.ts';
 import { context, withContext } from '../context.ts';
 import { fail } from '../halt.ts';
@@ -8,6 +9,7 @@ import { emptyInput, Input } from '../io/input.ts';
 import { print, settle, settlingAfter } from '../io/output.ts';
 import { type Block, force } from '../machine/block.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
+import { runProgram } from '../processes/command.ts';
 import type { List } from '../values/list.ts';
 import { CommandJob } from './command-job.ts';
 import { stateOf, titleOf } from './table.ts';
@@ -27,6 +29,28 @@ function* foregroundJob(names: List): Steps {
   yield print(`${titleOf(job)}\n`, stderr);
   yield* settle(stderr);
   return yield* job.attend();
+}
+
+/** Only a line that names a job is the shell's business. Any other is for the program of this name. */
+function* kill(list: List): Steps {
+  const words = list.toArray() as readonly string[];
+  if (!words.some((word) => word.startsWith('%'))) return yield* runProgram({ name: 'kill', args: words });
+  const [first = '', ...rest] = words;
+  const [written = '', ...names] =
+    first === '-s' ? rest : first.startsWith('-') ? [first.slice(1), ...rest] : ['TERM', ...words];
+  const name = `SIG${written.toUpperCase().replace(/^SIG/, '')}`;
+  const [, signal] =
+    Object.entries(signals).find(([known, number]) => known === name || String(number) === written) ??
+    fail(`kill: there is no signal ${written}`);
+  if (!names.every((each) => each.startsWith('%')))
+    fail('kill: give it jobs or process ids, but not both at once');
+  const { jobs } = context().session;
+  for (const job of names.map((each) => jobs.find('kill', [each]))) {
+    job.members.signal(signal);
+    // A stopped process hears nothing until it runs.
+    if (signal !== signals.SIGSTOP && signal !== signals.SIGTSTP) job.resume();
+  }
+  return null;
 }
 
 function listJobs(names: List): string {
@@ -63,6 +87,12 @@ export const jobBuiltins: readonly BuiltinDefinition[] = [
       context().session.jobs.announce(job);
       return null;
     },
+  },
+  {
+    usage: 'kill words…',
+    type: '[String] -> Command',
+    help: 'Signal a job, as in `kill %1` or `kill -9 %1`. With no `%` it runs the program `kill`.',
+    steps: kill,
   },
   {
     usage: 'disown job…',

@@ -155,7 +155,6 @@ export class CommandJob extends Job {
           members.signalRunning(signals.SIGSTOP);
           // A member that belongs to another user may never stop, and the prompt must still come back.
           if (members.anyStopped) this.settle();
-          else this.resume();
         }, FORCE_STOP_MS),
       ];
       members.signalOutsiders(signals.SIGSTOP);

@@ -90,11 +90,8 @@ export class Job implements Foreground {
     this.pause.resume();
   }
 
-  /** A process that could not be ended is left without the terminal. */
   close(): void {
-    if (this.lease.holder !== this) return;
-    this.lease.takeBack('killed');
-    this.lease.holder = undefined;
+    if (this.lease.holder === this) this.lease.release();
   }
 
   protected stopped(_signal: number): void {

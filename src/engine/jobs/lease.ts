@@ -17,6 +17,9 @@ import {
 import type { Session } from '../session.ts';
 import type { Job } from './job.ts';
 
+/** The front-end is not told of a shorter gap between commands, so that a loop of them costs it nothing. */
+const GAP_MS = 20;
+
 export class Lease {
   /** The job that the running turn is waiting for. */
   holder: Job | undefined;
@@ -24,6 +27,8 @@ export class Lease {
   private readonly frontEndGroup = ownGroup();
   /** Present while the terminal is away from the front-end. */
   private handover: { readonly modesBefore: Modes | undefined; group?: number } | undefined;
+  private toldRunning = false;
+  private gap: NodeJS.Timeout | undefined;
 
   constructor(
     readonly terminal: number,
@@ -49,7 +54,7 @@ export class Lease {
   give(group: number | undefined): boolean {
     if (this.handover === undefined) return false;
     if (group !== undefined) this.handover.group = group;
-    this.session.emit({ kind: 'foreground-job', running: true });
+    this.tell(true);
     return group !== undefined && setForegroundGroup(this.terminal, group);
   }
 
@@ -66,8 +71,16 @@ export class Lease {
       const change = jobWas === 'killed' && !isCooked(left) ? 'repaired' : 'restored';
       session.emit({ kind: 'terminal-modes', change });
     }
-    session.emit({ kind: 'foreground-job', running: false });
+    clearTimeout(this.gap);
+    this.gap = setTimeout(() => this.tell(false), GAP_MS);
     return left;
+  }
+
+  /** The turn is over. A process that could not be ended is left without the terminal. */
+  release(): void {
+    this.takeBack('killed');
+    this.holder = undefined;
+    this.tell(false);
   }
 
   resized(): void {
@@ -84,5 +97,11 @@ export class Lease {
     } finally {
       setForegroundGroup(terminal, former);
     }
+  }
+
+  private tell(running: boolean): void {
+    clearTimeout(this.gap);
+    if (running !== this.toldRunning) this.session.emit({ kind: 'foreground-job', running });
+    this.toldRunning = running;
   }
 }
