@@ -200,4 +200,10 @@ describe.each(TRANSPORTS)('a batch run on %s', (transport) => {
     const { stdout } = await startProgram('sh', ['-c', script, process.execPath, RAL]).ended;
     expect(stdout).toBe('400002\n');
   });
+
+  test('no shared descriptor is non-blocking afterwards', async () => {
+    const script = `: | ("$0" --transport ${transport} -c 'echo x | cat'; grep -h flags /proc/self/fdinfo/0 /proc/self/fdinfo/1 /proc/self/fdinfo/2) 2>&1 | cat`;
+    const { stdout } = await startProgram('sh', ['-c', script, RAL]).ended;
+    expect(stdout).toMatch(/^x\nflags:\s00\nflags:\s01\nflags:\s01\n$/);
+  });
 });

@@ -1,7 +1,7 @@
 // File descriptors. An open file that children share is never made non-blocking, since they would
 // inherit that: we ask before we read, and write through a description of our own.
 
-import { closeSync, constants, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, createWriteStream, fstatSync, openSync, readSync, writeSync } from 'node:fs';
 import { lazy } from './lazy.ts';
 import { checked, isSystemError, libc } from './libc.ts';
 
@@ -52,6 +52,13 @@ export function makeBlocking(fd: number): void {
 
 export function keepAcrossExec(fd: number): void {
   checked(fcntl(fd, F_SETFD, 0));
+}
+
+/** Node opens `process.stderr` whenever it closes a socket, and that makes a shared pipe non-blocking. */
+export function keepStderrBlocking(): void {
+  Object.defineProperty(process, 'stderr', {
+    get: lazy(() => createWriteStream('', { fd: 2, autoClose: false })),
+  });
 }
 
 /** An unnamed file in memory that holds `bytes`, positioned at its start. */

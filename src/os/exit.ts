@@ -1,13 +1,13 @@
 // Ending this process without a trace on what it shares with others.
 
-import { closeSync } from 'node:fs';
+import { closeSync, fstatSync } from 'node:fs';
 
 /**
  * An exiting Node puts back the terminal modes that it started with, which would undo a script's `stty` and
  * pull raw mode from under a pager that reads its output. It leaves closed descriptors alone.
  */
 export function exitLeavingTerminal(status: number): never {
-  for (const fd of [0, 1, 2]) closeSync(fd);
+  for (const fd of [0, 1, 2]) if (fstatSync(fd).isCharacterDevice()) closeSync(fd);
   process.exit(status);
 }
 

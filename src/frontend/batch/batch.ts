@@ -1,7 +1,7 @@
 // The batch front-end: one session, one turn, on this process's own stdio and terminal.
 
 import { openSync } from 'node:fs';
-import { isTerminal } from '../../os/descriptors.ts';
+import { isTerminal, keepStderrBlocking } from '../../os/descriptors.ts';
 import { dieOfInterrupt } from '../../os/exit.ts';
 import { processInfo } from '../../os/processes.ts';
 import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
@@ -23,6 +23,7 @@ const SIGNAL_CAUSES = {
 const SIGNALS_TO_ABORT = 3;
 
 export async function runBatch(request: RunRequest, transport: Transport): Promise<number> {
+  keepStderrBlocking();
   const cwd = workingDirectory();
   const script = readScript(request.source, cwd);
   const terminal = controllingTerminal();
