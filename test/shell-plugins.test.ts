@@ -45,6 +45,14 @@ describe('loading', () => {
     expect(await shell.run('greet')).toBe('hi');
   });
 
+  test('code under a grant can neither change the plugins nor borrow the terminal without `tui', async () => {
+    const shell = await withPlugins({ one: prefixing('one') });
+    expect(await shell.run('grant [shell: []] { load-plugin direnv }')).toContain('under a grant');
+    expect(await shell.run('grant [shell: []] { unload-plugin one }')).toContain('under a grant');
+    expect(await shell.run('grant [editor: []] { with-terminal { echo lent } }')).toContain('add `tui to `editor');
+    expect(await shell.run('grant [editor: [`tui]] { with-terminal { echo lent } }')).toBe('lent');
+  });
+
   test('each bad plugin is refused with its cause, and leaves nothing installed', async () => {
     const binding = (key, more = '') =>
       `[name: p, handlers: [:, hi: { |_| echo hi }], keybindings: [[key: '${key}', ${more} handler: { |e|

@@ -1,5 +1,6 @@
 // The shell's loop, and what it does before the first prompt.
 
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { ral, scratchDirectory } from './support/sessions.ts';
 import { SHELL, startShell } from './support/shell.ts';
@@ -158,6 +159,18 @@ describe('the rc file', () => {
     expect(await leaving.exited()).toMatchObject({ status: 9 });
     expect((await withRc('exit 9; ()', { args: ['--norc', '--surface', 'minimal'] })).screen()).toBe('~ ❯');
   });
+});
+
+test('a fresh engine gets the ceiling of the first, wherever the shell has gone since', async () => {
+  const profile = '[fs: [read: [`absolute /], write: [`cwd out]]]';
+  const files = { 'p.ral': profile, 'out/x': '', 'sub/out/x': '', 'sub/p.ral': '()' };
+  const shell = await startShell({ files, columns: 200, args: ['--surface', 'minimal', '--capabilities', './p.ral'] });
+  await shell.run('cd sub');
+  process.kill(Number(readFileSync(`/proc/${shell.pid}/task/${shell.pid}/children`, 'utf8')), 'SIGKILL');
+  await shell.waitFor(/fresh engine.*\n.*❯$/);
+  expect(await shell.run('echo no > out/x')).toContain('denied');
+  await shell.run('echo yes > ../out/x');
+  expect(shell.read('out/x')).toBe('yes\n');
 });
 
 describe('a login shell', () => {

@@ -8,7 +8,7 @@ import { machine } from '../machine/registers.ts';
 import { Dict } from '../values/dict.ts';
 import { Variant } from '../values/value.ts';
 import { type Access, type Authority, describeLayer, type Refusal } from './authority.ts';
-import type { ShellVerb } from './layer.ts';
+import { type ShellVerb, VERB_OPTIONS } from './layer.ts';
 
 const NOT_RUNNABLE = 126;
 
@@ -64,7 +64,7 @@ export function programDenial(name: string, path: string, refusal: Refusal): Lau
 export function requireVerb(verb: ShellVerb, operation: string): void {
   const layer = context().authority.withholding(verb);
   if (layer)
-    fail(`${operation}: denied by ${describeLayer(layer)}`, `to allow it, add \`${verb} to \`shell: […]\``);
+    fail(`${operation}: denied by ${describeLayer(layer)}`, `to allow it, add \`${verb} to \`${VERB_OPTIONS[verb]}: […]\``);
 }
 
 /** For a confined program that has failed. The kernel does not say whether the sandbox was the cause. */

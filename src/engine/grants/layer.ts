@@ -32,7 +32,7 @@ export interface Layer {
   readonly fs: FileRules | undefined;
   readonly exec: ProgramRules | undefined;
   readonly offline: boolean;
-  /** Of the `shell` verbs. There are no builtins that the `editor` verbs would govern. */
+  /** Of the `shell` verbs, and `tui`. There are no builtins that the other `editor` verbs would govern. */
   readonly withheld: readonly ShellVerb[];
   /** Followed on the way to its allowances. A sandbox has them too, so that those spellings work there. */
   readonly links: readonly Link[];
@@ -42,8 +42,8 @@ export interface Layer {
   readonly scratch: string | undefined;
 }
 
-export type ShellVerb = 'chdir' | 'detach';
-const SHELL_VERBS: readonly ShellVerb[] = ['chdir', 'detach'];
+export type ShellVerb = 'chdir' | 'detach' | 'tui';
+export const VERB_OPTIONS = { chdir: 'shell', detach: 'shell', tui: 'editor' } as const;
 
 /** The checker has held these to the table of options. */
 export type GrantOptions = Readonly<Record<string, Value | undefined>>;
@@ -57,14 +57,17 @@ export function freezeLayer(options: GrantOptions, surroundings: Surroundings, p
   const freezer = new Freezer(surroundings);
   const fs = options.fs === undefined ? undefined : freezer.fileRules(options.fs as Dict);
   const exec = options.exec === undefined ? undefined : freezer.programRules(options.exec as Dict);
-  const verbs = entriesOf(options.shell).map(({ tag }) => tag);
+  const isWithheld = (verb: ShellVerb) => {
+    const allowed = options[VERB_OPTIONS[verb]];
+    return allowed !== undefined && !entriesOf(allowed).some(({ tag }) => tag === verb);
+  };
   const { links, directories, fixtures, scratch } = freezer;
   return {
     profile,
     fs: fs?.write.includes('/') && fs.deny.length + fs.readOnly.length === 0 ? undefined : fs,
     exec: exec?.allow.includes('/') && exec.deny.length + exec.deniedNames.size === 0 ? undefined : exec,
     offline: options.net !== undefined,
-    withheld: options.shell === undefined ? [] : SHELL_VERBS.filter((verb) => !verbs.includes(verb)),
+    withheld: (Object.keys(VERB_OPTIONS) as ShellVerb[]).filter(isWithheld),
     links,
     directories,
     fixtures,

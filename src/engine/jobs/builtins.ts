@@ -3,6 +3,7 @@
 import { signals } from '../../os/processes.ts';
 import type { BuiltinDefinition } from '../builtins/define.ts';
 import { context, withContext } from '../context.ts';
+import { requireVerb } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
 import { DescriptorSink } from '../io/descriptor-sink.ts';
 import { emptyInput, Input } from '../io/input.ts';
@@ -122,6 +123,7 @@ export const withTerminal: BuiltinDefinition = {
     'terminal, and so does standard input come from it unless something is piped in. A turn that was denied the terminal cannot borrow it.',
   *steps(body: Block) {
     const { foreground, stdin } = context();
+    requireVerb('tui', 'with-terminal');
     const terminal = foreground?.terminal ?? fail('with-terminal: this turn has no terminal to lend');
     const stderr = new DescriptorSink(terminal, 'the terminal');
     try {

@@ -108,7 +108,15 @@ function* install(manifest: Dict, source: Source, schemes: ReadonlyMap<string, S
   return null;
 }
 
+/** Hooks and handlers run with the session's authority, so code under a grant may not choose them. */
+function refuseUnderGrant(operation: string): void {
+  const { authority, session } = context();
+  if (authority !== session.ceilings.base.authority)
+    fail(`${operation}: a plugin lasts for the session, so this cannot be done under a grant`);
+}
+
 function* loadByWords(words: List): Steps {
+  refuseUnderGrant('load-plugin');
   const [name, ...rest] = words.toArray() as readonly string[];
   if (name === undefined) fail('load-plugin: it needs the name or the path of a plugin');
   const options = rest.map((word): [string, Value] => {
@@ -138,6 +146,7 @@ export const pluginBuiltins: readonly BuiltinDefinition[] = [
     type: 'String -> Unit',
     help: 'Remove the hooks, keys and handlers of the plugin whose manifest has this name.',
     run: (name: string) => {
+      refuseUnderGrant('unload-plugin');
       const { configuration, hooks } = context().session;
       const loaded = `those loaded are: ${[...configuration.plugins.keys()].join(', ') || 'none'}`;
       const plugin =

@@ -48,6 +48,7 @@ class Shell implements ServiceHost {
   state!: SessionState;
   private readonly notices = new Notices(this.terminal);
   readonly tell = this.notices.tell;
+  private readonly firstDirectory = startingDirectory();
   private reader: LineReader | undefined;
   private restarting: Promise<void> | undefined;
   private endingStatus: number | undefined;
@@ -64,7 +65,7 @@ class Shell implements ServiceHost {
 
   async run(): Promise<number> {
     this.listenForSignals();
-    await this.start(startingDirectory());
+    await this.start();
     const wanted = this.request.surface ?? this.state.settings.surface;
     this.reader = await openSurface(wanted, this.terminal, new ShellServices(this));
     for (;;) {
@@ -106,7 +107,9 @@ class Shell implements ServiceHost {
   }
 
   /** Starts an engine and runs the start-up files. If those kill an engine, the next goes without them. */
-  private async start(cwd: string): Promise<void> {
+  private async start(): Promise<void> {
+    // A ceiling is resolved against this directory, so every engine starts in it, wherever the last one had gone.
+    let cwd = this.firstDirectory;
     const { transport, terminal, request, notices } = this;
     let readsFiles = request.startupFiles;
     for (let attempt = 1; ; attempt++) {
@@ -131,7 +134,8 @@ class Shell implements ServiceHost {
           .catch(() => this.reader?.close());
         return;
       }
-      if (attempt === START_ATTEMPTS)
+      const isFinal = engine.loss?.code === 'refused' && (capabilities !== undefined || cwd === '/');
+      if (isFinal || attempt === START_ATTEMPTS)
         throw engine.loss ?? new SessionError('lost', 'the engine did not start');
       void engine.client.close();
       if (engine.loss?.code === 'refused') cwd = '/';
@@ -172,7 +176,7 @@ class Shell implements ServiceHost {
     const { cwd } = this.state;
     const work = unfinishedWork(this.state);
     this.notices.jobHasTerminal = false;
-    await this.start(cwd);
+    await this.start();
     if (this.state.cwd !== cwd) await this.engine.turn(source('cd $directory'), seeding('directory', cwd));
     const lost = `bindings and environment changes${work && `, and ${work}`}`;
     this.tell(`ral: ${loss.message}; a fresh engine is running, without the old one's ${lost}\n`);
