@@ -1,6 +1,6 @@
 // The lease and job control, as a person meets them: on a real PTY, read through an emulated screen.
 
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { killAfterTest, processState, SHELL, startShell, untilState } from './support/shell.ts';
 import { KEYS } from './support/terminal.ts';
@@ -374,9 +374,25 @@ describe('losses', () => {
     await untilState(engine, undefined);
   });
 
+  test('when the terminal hangs up, the shell, its engine and its jobs all end', async () => {
+    const quoted = [...SHELL, '--surface', 'minimal'].map((word) => `'${word}'`).join(' ');
+    const shell = await startShell({
+      columns: 200,
+      command: ['script', '-qc', `exec ${quoted}`, '/dev/null'],
+    });
+    const engine = await shell.enginePid();
+    await park(shell, `sh -c 'echo $$ > stopped; echo ready; exec sleep 300'`);
+    shell.enter(SLEEP);
+    const running = await pidShown(shell);
+    const frontEnd = Number(readFileSync(`/proc/${shell.pid}/task/${shell.pid}/children`, 'utf8'));
+    process.kill(shell.pid, 'SIGKILL');
+    for (const pid of [running, Number(shell.read('stopped')), engine, frontEnd])
+      await untilState(pid, undefined);
+  });
+
   test('a parent without job control gets its terminal back', async () => {
     const shell = await startShell({
-      command: ['sh', '-c', `"$@"; read x; echo parent got $x`, 'sh', ...SHELL],
+      command: ['sh', '-c', `"$@"; read x; echo parent got $x`, 'sh', ...SHELL, '--surface', 'minimal'],
     });
     await park(shell, COPY);
     await answer(shell, 'fg', 'it');

@@ -49,7 +49,9 @@ describe('loading', () => {
     const shell = await withPlugins({ one: prefixing('one') });
     expect(await shell.run('grant [shell: []] { load-plugin direnv }')).toContain('under a grant');
     expect(await shell.run('grant [shell: []] { unload-plugin one }')).toContain('under a grant');
-    expect(await shell.run('grant [editor: []] { with-terminal { echo lent } }')).toContain('add `tui to `editor');
+    expect(await shell.run('grant [editor: []] { with-terminal { echo lent } }')).toContain(
+      'add `tui to `editor',
+    );
     expect(await shell.run('grant [editor: [`tui]] { with-terminal { echo lent } }')).toBe('lent');
   });
 

@@ -164,7 +164,11 @@ describe('the rc file', () => {
 test('a fresh engine gets the ceiling of the first, wherever the shell has gone since', async () => {
   const profile = '[fs: [read: [`absolute /], write: [`cwd out]]]';
   const files = { 'p.ral': profile, 'out/x': '', 'sub/out/x': '', 'sub/p.ral': '()' };
-  const shell = await startShell({ files, columns: 200, args: ['--surface', 'minimal', '--capabilities', './p.ral'] });
+  const shell = await startShell({
+    files,
+    columns: 200,
+    args: ['--surface', 'minimal', '--capabilities', './p.ral'],
+  });
   await shell.run('cd sub');
   process.kill(Number(readFileSync(`/proc/${shell.pid}/task/${shell.pid}/children`, 'utf8')), 'SIGKILL');
   await shell.waitFor(/fresh engine.*\n.*❯$/);

@@ -64,7 +64,10 @@ export function programDenial(name: string, path: string, refusal: Refusal): Lau
 export function requireVerb(verb: ShellVerb, operation: string): void {
   const layer = context().authority.withholding(verb);
   if (layer)
-    fail(`${operation}: denied by ${describeLayer(layer)}`, `to allow it, add \`${verb} to \`${VERB_OPTIONS[verb]}: […]\``);
+    fail(
+      `${operation}: denied by ${describeLayer(layer)}`,
+      `to allow it, add \`${verb} to \`${VERB_OPTIONS[verb]}: […]\``,
+    );
 }
 
 /** For a confined program that has failed. The kernel does not say whether the sandbox was the cause. */
