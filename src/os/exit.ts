@@ -1,13 +1,18 @@
 // Ending this process without a trace on what it shares with others.
 
-import { closeSync, fstatSync } from 'node:fs';
+import { closeSync, fstatSync, openSync } from 'node:fs';
 
 /**
  * An exiting Node puts back the terminal modes that it started with, which would undo a script's `stty` and
- * pull raw mode from under a pager that reads its output. It leaves closed descriptors alone.
+ * pull raw mode from under a pager that reads its output. It skips a descriptor that is now another file.
  */
 export function exitLeavingTerminal(status: number): never {
-  for (const fd of [0, 1, 2]) if (fstatSync(fd).isCharacterDevice()) closeSync(fd);
+  for (const fd of [0, 1, 2]) {
+    if (!fstatSync(fd).isCharacterDevice()) continue;
+    closeSync(fd);
+    // This takes the number just freed. With it left closed, koffi would deadlock on its way out.
+    openSync('/dev/null', 'r+');
+  }
   process.exit(status);
 }
 
