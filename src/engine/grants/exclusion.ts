@@ -5,7 +5,7 @@ import { basename, dirname } from 'node:path';
 import { currentPath, hold, identityOf } from '../../os/handles.ts';
 import { lazy } from '../../os/lazy.ts';
 import { isSystemError } from '../../os/libc.ts';
-import { childOf, covers, entryAt, freeze } from './regions.ts';
+import { childOf, covers, entryAt, freeze, isWithin } from './regions.ts';
 
 const closer = lazy(() => new FinalizationRegistry<Held['release']>((release) => release()));
 const heldByPath = new Map<string, WeakRef<Held>>();
@@ -13,13 +13,16 @@ const heldByPath = new Map<string, WeakRef<Held>>();
 /** One descriptor for each object, however many grants exclude it, closed once none does. */
 class Held {
   readonly identity: string;
+  readonly isDirectory: boolean;
   readonly release: () => void;
 
   private constructor(
     private readonly fd: number,
     path: string,
   ) {
-    this.identity = identityOf(fstatSync(fd));
+    const stats = fstatSync(fd);
+    this.identity = identityOf(stats);
+    this.isDirectory = stats.isDirectory();
     this.release = releaser(fd, path);
     closer().register(this, this.release);
     heldByPath.set(path, new WeakRef(this));
@@ -57,11 +60,13 @@ export class Exclusion {
   readonly position: string;
   /** The same, unless the name is itself a link. */
   readonly real: string;
+  private readonly name: string;
   private readonly object: Held | undefined;
   private readonly folder: Held | undefined;
 
   constructor(path: string) {
-    this.position = childOf(freeze(dirname(path)).real, basename(path));
+    this.name = basename(path);
+    this.position = childOf(freeze(dirname(path)).real, this.name);
     this.real = freeze(this.position).real;
     this.object = Held.at(this.real);
     this.folder = Held.at(dirname(this.position));
@@ -75,11 +80,14 @@ export class Exclusion {
   /** Where it was named, where the object is now, and that name in its folder as that is called now. */
   positions(): string[] {
     const folder = this.folder?.path;
-    const moved = [this.object?.path, folder && childOf(folder, basename(this.position))];
+    const moved = [this.object?.path, folder && childOf(folder, this.name)];
     return [...new Set([this.position, this.real, ...moved])].filter((path) => path !== undefined);
   }
 
   catches(real: string, identity: string | undefined): boolean {
-    return (identity !== undefined && identity === this.identity) || covers(this.positions(), real);
+    if (identity !== undefined && identity === this.identity) return true;
+    // Asking the kernel where things are now is the slow part, and seldom could change the answer.
+    const mayHaveMoved = this.object?.isDirectory || real.includes(this.name);
+    return mayHaveMoved ? covers(this.positions(), real) : isWithin(real, this.real);
   }
 }

@@ -9,6 +9,7 @@ import type { Exclusion } from '../grants/exclusion.ts';
 import { floor } from '../grants/floor.ts';
 import { ancestorsOf, childOf, covers, entryAt, isWithin, type Region, trace } from '../grants/regions.ts';
 import { Unenforceable } from './unenforceable.ts';
+import { Watch } from './watch.ts';
 
 export type Mount =
   /** The host's object `source`, shown at `path`. */
@@ -30,16 +31,13 @@ export interface Extras {
 const NEVER_SHOWN = ['/proc', '/dev'];
 const LOADERS = ['/lib64/ld-linux-x86-64.so.2', '/lib/ld-linux-aarch64.so.1'];
 
-/** How much of a change matters: a mount is of an object, but a mask is lost with any change of name. */
-type Sensitivity = 'object' | 'any change';
-
 export class Plan {
   /** Each after those above it. */
   readonly mounts: readonly Mount[];
   /** What Landlock lets run. */
   readonly programs: Region | undefined;
+  readonly watch = new Watch();
   private readonly byPath = new Map<string, Mount>();
-  private readonly watched = new Map<string, { sensitivity: Sensitivity; stats: Stats | undefined }>();
   private readonly readable: Region;
   private readonly writable: Region;
 
@@ -76,20 +74,6 @@ export class Plan {
     this.programs = authority.runnable && this.listPrograms(authority.runnable, extras.interpreters ?? []);
   }
 
-  /** This runs before every launch. */
-  isCurrent(): boolean {
-    for (const [path, { sensitivity, stats: then }] of this.watched) {
-      const now = entryAt(path);
-      if (now === undefined || then === undefined) {
-        if (now !== then) return false;
-        continue;
-      }
-      if (now.ino !== then.ino || now.dev !== then.dev || now.birthtimeMs !== then.birthtimeMs) return false;
-      if (sensitivity === 'any change' && now.ctimeMs !== then.ctimeMs) return false;
-    }
-    return true;
-  }
-
   private add(mount: Mount): void {
     this.byPath.set(mount.path, mount);
   }
@@ -98,21 +82,15 @@ export class Plan {
     return !covers([...this.readable, ...NEVER_SHOWN], path);
   }
 
-  private watch(path: string, sensitivity: Sensitivity): Stats | undefined {
-    const stats = entryAt(path);
-    if (this.watched.get(path)?.sensitivity !== 'any change') this.watched.set(path, { sensitivity, stats });
-    return stats;
-  }
-
   private show(kind: 'read' | 'write', path: string): void {
-    const stats = this.watch(path, 'object');
+    const stats = this.watch.name(path, 'object');
     if (stats === undefined) return;
     if (trace(path).real !== path) throw becameLink(path);
     this.add({ kind, path, source: path, stats });
   }
 
   private exclude(kind: 'read' | 'hide', path: string): void {
-    const stats = this.watch(path, entryAt(path)?.isDirectory() ? 'object' : 'any change');
+    const stats = this.watch.name(path, entryAt(path)?.isDirectory() ? 'object' : 'any change');
     if (stats === undefined) return this.refuseIfShut(path);
     // What a link leads to has an exclusion of its own, or none.
     if (stats.isSymbolicLink()) return;
@@ -158,8 +136,11 @@ export class Plan {
     const list = (path: string, isEntry: boolean): string[] => {
       if (covers(excluded, path) || covers(NEVER_SHOWN, path)) return [];
       const isCarved = excluded.some((position) => isWithin(position, path));
-      const stats =
-        isEntry && !isCarved ? entryAt(path) : this.watch(path, isCarved ? 'any change' : 'object');
+      const stats = isCarved
+        ? this.watch.listing(path)
+        : isEntry
+          ? entryAt(path)
+          : this.watch.name(path, 'object');
       if (stats === undefined || stats.isSymbolicLink() || identities.has(identityOf(stats))) return [];
       return isCarved ? namesIn(path).flatMap((name) => list(childOf(path, name), true)) : [path];
     };

@@ -61,7 +61,7 @@ export class Sandboxes {
     const key = seat + JSON.stringify(extras) + projection;
     const known = this.current.get(key);
     this.current.delete(key);
-    if (known?.isOpen && known.plan.isCurrent()) {
+    if (known?.isOpen && known.plan.watch.isUnchanged()) {
       this.current.set(key, known);
       return known;
     }
