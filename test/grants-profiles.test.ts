@@ -144,3 +144,11 @@ test('read-only reads the project and its history, and changes neither', async (
   ])
     await refused(session.run(source));
 });
+
+test('a repository that a turn makes is protected from the next command on', async () => {
+  const session = await makeWorld().open({ capabilities });
+  await output(session.bash(REPOSITORY));
+  for (const line of ['git config core.pager evil', 'touch .git/hooks/pre-commit'])
+    await refused(session.bash(line));
+  await output(session.bash('git commit -q --allow-empty -m second'));
+});

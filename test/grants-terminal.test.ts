@@ -9,8 +9,8 @@ import { KEYS, startTerminal } from './support/terminal.ts';
 beforeEach(needsSandbox);
 
 const PROMPTING = `sh -c 'echo ready >/dev/tty; read x </dev/tty; echo got $x'`;
-const confinedShell = (files = {}) =>
-  startShell({ args: ['--surface', 'minimal', '--capabilities', 'reasonable'], columns: 200, files });
+const confinedShell = (options = {}) =>
+  startShell({ args: ['--surface', 'minimal', '--capabilities', 'reasonable'], columns: 200, ...options });
 
 function batch(source) {
   const { project, env } = makeWorld();
@@ -61,4 +61,13 @@ test('at the prompt a confined pipeline is a job: it stops, resumes, reads the k
   await shell.saw('ready');
   await shell.press(KEYS.ctrlC);
   expect(await shell.run('echo $STATUS')).toBe('130');
+});
+
+test('the shell loads an rc file that the ceiling hides, and runs it under that ceiling', async () => {
+  const { home, outside } = makeWorld({
+    'home/ral/rc':
+      'let leak = try { from-line < !{env}[SECRET] } { |_| return withheld }\nreturn [bell: false]',
+  });
+  const shell = await confinedShell({ env: { XDG_CONFIG_HOME: home, SECRET: `${outside}/secret` } });
+  expect(await shell.run('echo $leak')).toBe('withheld');
 });

@@ -64,3 +64,15 @@ export function* withContext(changes: Partial<Context>, body: () => Step): Steps
     fiber.context = outer;
   }
 }
+
+/** The same, for work that never suspends. */
+export function briefly<T>(changes: Partial<Context>, work: () => T): T {
+  const { fiber } = machine;
+  const outer = fiber.context;
+  fiber.context = { ...outer, ...changes };
+  try {
+    return work();
+  } finally {
+    fiber.context = outer;
+  }
+}

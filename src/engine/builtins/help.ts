@@ -3,6 +3,7 @@
 import { showScheme } from '../../language/check/index.ts';
 import { nearest } from '../../language/suggest.ts';
 import { context } from '../context.ts';
+import { ProgramDenial, unrecorded } from '../grants/denial.ts';
 import { Failure, fail, LaunchFailure } from '../halt.ts';
 import { print } from '../io/output.ts';
 import type { Steps } from '../machine/steps.ts';
@@ -88,8 +89,9 @@ function catchAllEntry(name: string): Entry | undefined {
 function programEntry(name: string): Entry | undefined {
   if (name.includes('\0')) return undefined;
   try {
-    return { name, source: findProgram(name, context().shell) };
+    return { name, source: unrecorded(() => findProgram(name, context().shell)) };
   } catch (halt) {
+    if (halt instanceof ProgramDenial) return { name, source: 'denied by grant' };
     if (halt instanceof LaunchFailure) return undefined;
     throw halt;
   }

@@ -5,7 +5,7 @@ import type { Environment } from '../environment.ts';
 import type { Exclusion } from './exclusion.ts';
 import { floor } from './floor.ts';
 import { foldName, type Layer, type ShellVerb } from './layer.ts';
-import { covers, entryAt, intersect, isWithin, type Region, tidy, trace } from './regions.ts';
+import { covers, entryAt, intersect, isWithin, type Link, type Region, tidy, trace } from './regions.ts';
 
 export type Access = 'read' | 'write';
 
@@ -96,6 +96,17 @@ export class Authority {
       if (!covers(exec.allow, real)) return { layer, by: 'allow' };
     }
     return undefined;
+  }
+
+  /** Those on the way to something readable. A grant cannot reveal a link just by naming it. */
+  get links(): Link[] {
+    const { readable = ['/'] } = this;
+    return [floor(), ...this.layers]
+      .flatMap(({ links }) => links)
+      .filter(
+        ({ destination }) =>
+          covers(readable, destination) || readable.some((place) => isWithin(place, destination)),
+      );
   }
 
   withholding(verb: ShellVerb): Layer | undefined {

@@ -23,7 +23,7 @@ import { Exclusion } from './exclusion.ts';
 import type { Confinement } from './grant.ts';
 import { freezeLayer, type Layer } from './layer.ts';
 import type { Surroundings } from './places.ts';
-import { covers, entryAt, freeze, isWithin, type Traced } from './regions.ts';
+import { ancestorsOf, covers, entryAt, freeze, isWithin, type Link, type Traced } from './regions.ts';
 
 export class Ceilings {
   /** Every turn runs under this, at least. */
@@ -74,7 +74,7 @@ export class Ceilings {
   private extra(written: string): Traced {
     const traced = this.extras.get(written) ?? freeze(anchorPath(written, this.start));
     if (!entryAt(traced.real)) fail(`cannot allow \`${written}\`: there is no such file or directory`);
-    this.refusePlantedLinks(traced);
+    this.refusePlantedLinks(traced.links);
     this.extras.set(written, traced);
     return traced;
   }
@@ -82,46 +82,30 @@ export class Ceilings {
   private *load(name: string): Steps<Layer> {
     const { site } = machine;
     const { source, file } = this.read(name);
-    const { compiler, sandboxes } = this.session;
-    let layer: Layer | undefined;
-    const { strayLog } = this.session;
-    const inside = {
+    const { sandboxes, strayLog } = this.session;
+    const streams = { stdin: emptyInput, stdout: strayLog, stderr: strayLog };
+    const aside = {
       shell: { ...this.start },
-      stdin: emptyInput,
-      stdout: strayLog,
-      stderr: strayLog,
+      ...streams,
+      handlers: [],
       foreground: undefined,
       trail: undefined,
     };
-    function* evaluate(this: Ceilings): Steps {
-      const bindings = { scheme: () => undefined, names: () => [] };
-      const unit = yield* compiler.compile(
-        { source, bindings, role: { kind: 'host-file', file: 'profile' } },
-        () => {},
-      );
-      // The host chose the file and its modules, so they are read freely. Running them is another matter.
-      const link = { read: () => null, define: () => {}, agreements: new Agreements() };
-      const options = yield* withContext(this.base, () => runUnit(unit, link));
-      machine.site = { frame: name, source, span: { start: 0, end: 0 } };
-      const fields = options instanceof Dict ? options.keys().map((key) => [key, options.get(key)]) : [];
-      layer = freezeLayer(Object.fromEntries(fields), this.surroundings(this.start), name);
-      for (const link of layer.links)
-        this.refusePlantedLinks({ links: [link], real: freeze(link.path).real });
-      return null;
-    }
     try {
-      yield* withContext({ ...inside, ...sandboxes.confinement(Authority.ambient) }, () =>
-        runSteps(evaluate.call(this)),
-      );
+      // The host chose the file and its modules, so they are read freely. Running them is another matter.
+      const freely = { ...aside, ...sandboxes.confinement(Authority.ambient) };
+      const options = yield* withContext(freely, () => runSteps(evaluate(source, this.base)));
+      machine.site = site;
+      const fields = options instanceof Dict ? options.keys().map((key) => [key, options.get(key)]) : [];
+      const { fs, ...layer } = freezeLayer(Object.fromEntries(fields), this.surroundings(this.start), name);
+      this.refusePlantedLinks(layer.links);
+      // What one session could write, the next would obey.
+      return { ...layer, fs: fs && { ...fs, readOnly: [...fs.readOnly, ...file] } };
     } catch (halt) {
       throw halt instanceof Failure
         ? new Failure(`the profile \`${name}\`: ${halt.message}`, halt.hints[0])
         : halt;
     }
-    machine.site = site;
-    const { fs } = layer as Layer;
-    // What one session could write, the next would obey.
-    return { ...(layer as Layer), fs: fs && { ...fs, readOnly: [...fs.readOnly, ...file] } };
   }
 
   /** A name is that of a profile shipped with ral. Anything with a slash or a dot in it is a path. */
@@ -132,11 +116,12 @@ export class Ceilings {
     const traced = freeze(path);
     const stats = orFail(what, () => statSync(path));
     if (!stats.isFile()) fail(`${what}: it is not a regular file`);
-    this.refusePlantedLinks(traced);
-    for (const [place, since] of this.exposed) {
-      if (isWithin(traced.real, place) && stats.ctimeMs >= since - CLOCK_TICK_MS)
-        fail(`${what}: it has changed since confined turns could write ${place}`, OUT_OF_REACH);
-    }
+    this.refusePlantedLinks(traced.links);
+    if (!isShipped && this.isSuspect(traced.real))
+      fail(
+        `${what}: it, or a directory above it, has changed since confined turns could write there`,
+        OUT_OF_REACH,
+      );
     const bytes = orFail(what, () => readFileSync(path));
     if (!isUtf8(bytes)) fail(`${what}: it is not UTF-8`);
     return {
@@ -146,20 +131,37 @@ export class Ceilings {
   }
 
   /** A link that a confined turn could have made must not carry a later ceiling further than that turn's went. */
-  private refusePlantedLinks({ links, real }: Traced): void {
-    for (const [place, since] of covers([...this.exposed.keys()], real) ? [] : this.exposed) {
-      const planted = links.find(
-        ({ path }) => isWithin(path, place) && (entryAt(path)?.ctimeMs ?? since) >= since - CLOCK_TICK_MS,
-      );
-      if (planted)
-        fail(`the link ${planted.path} is new since confined turns could write there`, OUT_OF_REACH);
+  private refusePlantedLinks(links: readonly Link[]): void {
+    for (const { path, destination } of links) {
+      if (this.isSuspect(path) && !covers([...this.exposed.keys()], destination))
+        fail(`the link ${path} is new since confined turns could write there`, OUT_OF_REACH);
     }
+  }
+
+  /** Moving a directory into place leaves the times of what is in it alone, so those above count too. */
+  private isSuspect(real: string): boolean {
+    return [...this.exposed].some(([place, since]) =>
+      [...ancestorsOf(real), real].some(
+        (path) =>
+          path !== place &&
+          isWithin(path, place) &&
+          (entryAt(path)?.ctimeMs ?? since) >= since - CLOCK_TICK_MS,
+      ),
+    );
   }
 }
 
 /** A file's times are kept by a clock that may be this far behind. */
 const CLOCK_TICK_MS = 10;
 const OUT_OF_REACH = 'name a path that confined turns cannot write';
+
+function* evaluate(source: Source, confinement: Confinement): Steps {
+  const bindings = { scheme: () => undefined, names: () => [] };
+  const role = { kind: 'host-file', file: 'profile' } as const;
+  const unit = yield* context().session.compiler.compile({ source, bindings, role }, () => {});
+  const link = { read: () => null, define: () => {}, agreements: new Agreements() };
+  return yield* withContext(confinement, () => runUnit(unit, link));
+}
 
 function shippedProfile(name: string): string {
   const directory = installedPath('profiles');

@@ -1,10 +1,9 @@
 // Saying no: what was refused, by whom, and what would allow it. A denial never tells where a link leads.
 
 import { basename, dirname, resolve } from 'node:path';
-import { context } from '../context.ts';
+import { briefly, context } from '../context.ts';
 import { observe } from '../forms/audit.ts';
 import { Failure, fail, LaunchFailure } from '../halt.ts';
-import { machine } from '../machine/registers.ts';
 import { Dict } from '../values/dict.ts';
 import { Variant } from '../values/value.ts';
 import { type Access, type Authority, describeLayer, type Refusal } from './authority.ts';
@@ -13,6 +12,7 @@ import { type ShellVerb, VERB_OPTIONS } from './layer.ts';
 const NOT_RUNNABLE = 126;
 
 export class Denial extends Failure {}
+export class ProgramDenial extends LaunchFailure {}
 
 export function recordCheck(
   resource: 'exec' | 'fs' | 'deputy',
@@ -51,14 +51,14 @@ export function programDenial(name: string, path: string, refusal: Refusal): Lau
   const who = describeLayer(refusal.layer);
   if (refusal.by === 'read') {
     const message = `${name}: cannot run: reading ${path} is denied by ${who}`;
-    return new LaunchFailure(message, remedy(refusal, dirname(path), false), NOT_RUNNABLE);
+    return new ProgramDenial(message, remedy(refusal, dirname(path), false), NOT_RUNNABLE);
   }
   const target = name === basename(name) ? `\`name ${name}` : `\`absolute ${resolve(path)}`;
   const hint =
     refusal.by === 'allow'
       ? `to allow it, add ${target} to \`exec: [allow: …]\``
       : remedy(refusal, path, false);
-  return new LaunchFailure(`${name}: cannot run: denied by ${who}`, hint, NOT_RUNNABLE);
+  return new ProgramDenial(`${name}: cannot run: denied by ${who}`, hint, NOT_RUNNABLE);
 }
 
 export function requireVerb(verb: ShellVerb, operation: string): void {
@@ -80,13 +80,5 @@ export function confinementHint({ confines, layers, writable, runnable, offline 
 
 /** For a look that the engine takes on its own account: its denial is no fact about the program. */
 export function unrecorded<T>(look: () => T): T {
-  const { fiber } = machine;
-  const outer = fiber.context;
-  if (outer.trail === undefined) return look();
-  fiber.context = { ...outer, trail: undefined };
-  try {
-    return look();
-  } finally {
-    fiber.context = outer;
-  }
+  return context().trail === undefined ? look() : briefly({ trail: undefined }, look);
 }

@@ -93,3 +93,8 @@ export function gitControls({ worktree, gitdir, common }: Repository): string[] 
     ...pointers,
   ];
 }
+
+/** Those of a repository that `git init` may yet make. */
+export function futureGitControls(directory: string): string[] {
+  return ['config', 'commondir', 'hooks'].map((name) => childOf(trace(directory).real, `.git/${name}`));
+}

@@ -12,7 +12,6 @@ import { flushGathered } from '../io/sink.ts';
 import { anchorPath } from '../paths.ts';
 import type { Access, Authority, Subject } from './authority.ts';
 import { fileDenial, programDenial } from './denial.ts';
-import { floor } from './floor.ts';
 import { childOf, entryAt, trace } from './regions.ts';
 
 /** `inspect` reads a name without following it, as `lstat` does. */
@@ -81,7 +80,7 @@ class Approach {
         closeSync(fd);
         return reached;
       }
-      if (!(stats?.isSymbolicLink() && this.leadsToAllowance(real)))
+      if (!(stats?.isSymbolicLink() && this.authority.links.some((link) => link.path === real)))
         this.judge({ real, identity: stats && identityOf(stats) });
       return { path: entry, isFinal: true, release: () => closeSync(fd) };
     });
@@ -102,10 +101,6 @@ class Approach {
       closeSync(fd);
       throw halt;
     }
-  }
-
-  private leadsToAllowance(link: string): boolean {
-    return [floor(), ...this.authority.layers].some(({ links }) => links.some(({ path }) => path === link));
   }
 
   private judge(subject: Subject): void {

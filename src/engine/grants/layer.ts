@@ -7,7 +7,7 @@ import type { List } from '../values/list.ts';
 import type { Value, Variant } from '../values/value.ts';
 import { Exclusion } from './exclusion.ts';
 import { type Fixture, linkTarget } from './fixtures.ts';
-import { gitControls } from './git.ts';
+import { futureGitControls, gitControls } from './git.ts';
 import { placePath, repositoryAt, type Surroundings, searchPath, selectedDirectories } from './places.ts';
 import { entryAt, freeze, type Link, type Region, trace } from './regions.ts';
 
@@ -122,7 +122,8 @@ class Freezer {
 
   private gitControls(): string[] {
     const repository = repositoryAt(this.surroundings);
-    return (repository ? gitControls(repository) : []).map((written) => {
+    const controls = repository ? gitControls(repository) : futureGitControls(this.surroundings.cwd);
+    return controls.map((written) => {
       const path = written.replace(/\/$/, '');
       const target = linkTarget(path);
       // Git never makes a `commondir` where there was none, as it may the other files.

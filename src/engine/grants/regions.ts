@@ -55,6 +55,8 @@ export function entryAt(path: string): Stats | undefined {
 export interface Link {
   readonly path: string;
   readonly target: string;
+  /** Where the whole path that went through it ended. */
+  readonly destination: string;
 }
 
 export interface Traced {
@@ -65,7 +67,7 @@ export interface Traced {
 
 /** Where an absolute path leads, or would lead if all of it existed. A loop of links leads to one of them. */
 export function trace(path: string): Traced {
-  const links: Link[] = [];
+  const links: Omit<Link, 'destination'>[] = [];
   const names = path.split('/').reverse();
   let real = '/';
   for (let name = names.pop(); name !== undefined; name = names.pop()) {
@@ -80,7 +82,7 @@ export function trace(path: string): Traced {
     names.push(...target.split('/').reverse());
     if (target.startsWith('/')) real = '/';
   }
-  return { real, links };
+  return { real, links: links.map((link) => ({ ...link, destination: real })) };
 }
 
 /** As `trace`, for a path that a grant will keep. */

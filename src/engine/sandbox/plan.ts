@@ -6,7 +6,6 @@ import { hold, identityOf, pathThrough } from '../../os/handles.ts';
 import { isSystemError } from '../../os/libc.ts';
 import type { Authority } from '../grants/authority.ts';
 import type { Exclusion } from '../grants/exclusion.ts';
-import { floor } from '../grants/floor.ts';
 import { ancestorsOf, childOf, covers, entryAt, isWithin, type Region, trace } from '../grants/regions.ts';
 import { Unenforceable } from './unenforceable.ts';
 import { Watch } from './watch.ts';
@@ -54,7 +53,12 @@ export class Plan {
     const [denied, readOnly] = [positions('deny'), positions('readOnly')];
 
     for (const directory of layers.flatMap(({ directories }) => directories))
-      if (covers(this.writable, directory) && !covers(denied, directory)) makeDirectory(directory);
+      if (
+        covers(this.writable, directory) &&
+        !covers(denied, directory) &&
+        !covers(readOnly, dirname(directory))
+      )
+        makeDirectory(directory);
     for (const place of this.readable) if (!covers(denied, place)) this.show('read', place);
     for (const place of this.writable)
       if (!covers([...denied, ...readOnly], place)) this.show('write', place);
@@ -65,7 +69,7 @@ export class Plan {
       if (covers(this.readable, position) && !covers(denied, dirname(position)))
         this.exclude('hide', position);
     for (const position of [...denied, ...readOnly]) this.pinAbove(position, [...denied, ...readOnly]);
-    for (const link of [floor(), ...layers].flatMap(({ links }) => links))
+    for (const link of authority.links)
       if (this.isBlank(link.path) && dirname(link.path) !== '/tmp') this.add({ kind: 'link', ...link });
     if (extras.cwd !== undefined && this.isBlank(extras.cwd)) this.add({ kind: 'frame', path: extras.cwd });
     if (authority.hasOwnTmp && !covers(denied, '/tmp')) this.giveOwnTmp();
@@ -124,7 +128,12 @@ export class Plan {
       const top = /^\/tmp\/[^/]+/.exec(path)?.[0];
       if (top !== undefined && !this.byPath.has(top)) this.add({ kind: 'frame', path: top });
     }
-    const scratch = this.authority.scratch && this.byPath.get(this.authority.scratch);
+    const scratch = this.byPath.get(this.authority.scratch ?? '');
+    // bubblewrap would make its mount points wherever such a link led.
+    for (const path of scratch ? this.byPath.keys() : []) {
+      if (dirname(path) === '/tmp' && entryAt(`${scratch?.path}/${basename(path)}`)?.isSymbolicLink())
+        throw becameLink(path);
+    }
     this.add(scratch ? { ...scratch, path: '/tmp' } : { kind: 'private', path: '/tmp' });
   }
 

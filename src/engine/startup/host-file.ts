@@ -2,7 +2,8 @@
 
 import { CompileError } from '../../language/diagnostic.ts';
 import { createSource, type Source } from '../../language/source.ts';
-import { context } from '../context.ts';
+import { briefly, context } from '../context.ts';
+import { Authority } from '../grants/authority.ts';
 import { Failure, fail } from '../halt.ts';
 import { print } from '../io/output.ts';
 import { machine, type Step } from '../machine/registers.ts';
@@ -13,6 +14,11 @@ import { describeEnding, wireDiagnostic } from '../turn/report.ts';
 export function readHostFile(path: string, importer: Source = createSource('', '')): Source {
   const loaded = loadModule(path, importer);
   return loaded.kind === 'source' ? loaded.source : fail(`cannot read ${path}: ${loaded.reason}`);
+}
+
+/** For the rc file and the plugins that it names. A ceiling governs what they do, not whether they load. */
+export function readStartUpFile(path: string): Source {
+  return briefly({ authority: Authority.ambient }, () => readHostFile(path));
 }
 
 /** What fails from here on is put down to the file as a whole. */

@@ -23,7 +23,7 @@ import type { List } from '../values/list.ts';
 import { describe } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
 import type { KeyBinding } from './configuration.ts';
-import { blameFile, printDiagnostics, readHostFile } from './host-file.ts';
+import { blameFile, printDiagnostics, readHostFile, readStartUpFile } from './host-file.ts';
 import { parseKeys } from './key-notation.ts';
 
 const NO_BINDINGS = { scheme: () => undefined, names: () => [] };
@@ -33,7 +33,7 @@ function findPlugin(name: string, importer: Source | undefined): Source {
   if (name.includes('/')) return readHostFile(name, importer);
   const own = anchorPath(`xdg:config/ral/plugins/${name}.ral`, context().shell);
   const path = [own, `${shippedPluginDirectory()}/${name}.ral`].find((each) => existsSync(each));
-  if (path !== undefined) return readHostFile(path);
+  if (path !== undefined) return importer || path !== own ? readStartUpFile(path) : readHostFile(path);
   const shipped = readdirSync(shippedPluginDirectory()).map((file) => file.replace(/\.ral$/, ''));
   return fail(`there is no plugin '${name}': ${own} does not exist`, `ral comes with ${shipped.join(', ')}`);
 }

@@ -17,7 +17,7 @@ import { Dict } from '../values/dict.ts';
 import { describe } from '../values/text.ts';
 import { type Value, Variant } from '../values/value.ts';
 import type { Settings } from './configuration.ts';
-import { blameFile, readHostFile, reportingFaults } from './host-file.ts';
+import { blameFile, readStartUpFile, reportingFaults } from './host-file.ts';
 import { loadPlugin } from './plugins.ts';
 
 const PLACES = ['xdg:config/ral/rc', '~/.ralrc'];
@@ -61,7 +61,7 @@ interface Applied {
 function* applyRc(path: string, keepsRecursionLimit: boolean): Steps<Applied> {
   const { session, shell } = context();
   const { configuration } = session;
-  const source = readHostFile(path);
+  const source = readStartUpFile(path);
   const role = { kind: 'host-file', file: 'rc' } as const;
   const compiled = yield* compileSeeded({ source, role, entries: undefined, checkDeadline: () => {} });
   const rc = ((yield runner(session, compiled, true)()) ?? Dict.empty) as Dict;
