@@ -9,11 +9,16 @@ const commonJs: BuildOptions = { ...common, format: 'cjs', define: { 'import.met
 const MODULE_URL = "var moduleUrl = require('node:url').pathToFileURL(__filename).href;";
 
 /** Between them, these touch what an ordinary run compiles, in both of the program's roles. */
-const WARM_UP = `
-  let greet = { |name| "hello $name" }
-  let words = map $greet [a, b]
-  let first = echo $words[0] | cat
-  if $[!{length $words} > 1] { echo $first > /dev/null } else { fail unreachable }
+const WARM_UP = String.raw`
+  let describe = { |[name: name, size: size]| "$name: $[$size * 2 + 1]" }
+  let count = { |n total| if $[$n == 0] { $total } else { count $[$n - 1] $[$total + $n] } }
+  let rows = to-json [[name: 'a', size: !{count 3 0}]] | from-json
+  let [first, ...rest] = map $describe !{filter { |row| $[$row[size] > 1 && not false] } $rows}
+  let table = [:, key: !{int !{words $first}[1]}]
+  let lines = echo $first | cat | fold-lines { |all line| [...$all, $line] } []
+  within [dir: '.', env: [NAME: $first]] { cat < /dev/null > /dev/null 2>&1 ? fail unreachable }
+  for $lines { |line| try { re-match '^a.*\d+' $line } { |error| raise $error } }
+  let key = !{keys $table}[0]; let text = printf '%s' $table[$key]
 `;
 
 /**

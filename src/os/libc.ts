@@ -3,7 +3,13 @@
 import { getSystemErrorMap } from 'node:util';
 import { lazy, lazyModule } from './lazy.ts';
 
-export const koffi = lazyModule<typeof import('koffi')>('koffi');
+/**
+ * koffi's native module. The package's own entry only finds this file and adds deprecated names, and takes
+ * four times as long to load. That layout is koffi's to change, so its version is pinned.
+ */
+export const koffi = lazyModule<typeof import('koffi')>(
+  `@koromix/koffi-linux-${process.arch}/linux_${process.arch}/koffi.node`,
+);
 
 const library = lazy(() => koffi().load('libc.so.6'));
 

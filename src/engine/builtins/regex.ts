@@ -117,7 +117,9 @@ export const regexBuiltins: BuiltinDefinition[] = [
     help: "Tell whether a regex matches anywhere in a text. The syntax is that of Rust's regex crate: `\\d`, `\\w`, `\\s` and `\\b` know Unicode, flags are written as `(?i)`, and there is no lookaround or backreference. Time is linear in the text.",
     run(regex: string, text: string): Step {
       const pattern = compile(regex);
-      return pattern.quickOn(text)?.test(text) ?? runSteps(matches(pattern, text));
+      const quick = pattern.quickOn(text);
+      if (quick === undefined) return runSteps(matches(pattern, text));
+      return pattern.literal === undefined ? quick.test(text) : text.includes(pattern.literal);
     },
   },
   {

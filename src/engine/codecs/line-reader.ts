@@ -2,6 +2,7 @@
 // character and no CRLF is ever split, however the input arrives.
 
 import { isUtf8 } from 'node:buffer';
+import { CHUNK_BYTES } from '../../os/descriptors.ts';
 import type { Input } from '../io/input.ts';
 import { reserveText } from '../machine/heap.ts';
 import type { Steps } from '../machine/steps.ts';
@@ -16,8 +17,9 @@ const NO_BYTES: Buffer = Buffer.alloc(0);
 /** What becomes of a line that is not UTF-8. */
 type OnInvalid = 'fail' | 'replace';
 
-/** The input in batches of whole lines, still as bytes. */
+/** The input in batches of whole lines, still as bytes. Each batch lasts until the next is asked for. */
 export class LineBatches {
+  private readonly chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
   private unread = NO_BYTES;
   private state: 'start' | 'reading' | 'invalid' | 'ended' = 'start';
 
@@ -50,11 +52,11 @@ export class LineBatches {
     let size = 0;
     for (let end = 0; ; end = this.unread.indexOf(LF) + 1) {
       const piece = this.cut(end || this.unread.length);
-      pieces.push(piece);
+      pieces.push(Buffer.from(piece));
       size += piece.length;
       reserveText(size);
       if (end > 0) break;
-      const chunk = yield* this.input.read();
+      const chunk = yield* this.input.read(this.chunk);
       if (chunk === undefined) {
         this.state = 'ended';
         break;

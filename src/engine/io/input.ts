@@ -33,8 +33,8 @@ export class Input {
     this.wakeReader?.();
   }
 
-  /** The next bytes, or undefined at the end. */
-  *read(): Steps<Buffer | undefined> {
+  /** The next bytes, or undefined at the end. Reading `into` a buffer spares the kernel finding fresh pages. */
+  *read(into?: Buffer): Steps<Buffer | undefined> {
     const { fd } = this;
     if (fd === undefined) return undefined;
     flushGathered();
@@ -48,7 +48,9 @@ export class Input {
       );
       if (this.abandoned && !isReadable(fd)) return undefined;
     }
-    const chunk = Buffer.from(orFail('cannot read standard input', () => readBorrowed(fd)));
+    const chunk = orFail('cannot read standard input', () =>
+      into ? into.subarray(0, readSync(fd, into)) : Buffer.from(readBorrowed(fd)),
+    );
     if (spend(chunk.length >> 6)) yield SUSPEND;
     return chunk.length === 0 ? undefined : chunk;
   }

@@ -15,6 +15,9 @@ export function toInt(big: bigint): Int {
   return fitsInt(big) ? big : fail(`integer overflow: ${big} does not fit in 64 bits`);
 }
 
+const isNumber = (value: Value): value is Int | Float => isInt(value) || value instanceof Float;
+const toDouble = (value: Int | Float) => (value instanceof Float ? value.value : Number(value));
+
 function operator(
   symbol: string,
   onDoubles: (a: number, b: number) => number,
@@ -27,10 +30,11 @@ function operator(
       const result = onSmallInts(a, b);
       // Adding zero turns -0 into 0.
       if (Number.isSafeInteger(result)) return result + 0;
-    } else if (a instanceof Float && b instanceof Float) {
-      const result = onDoubles(a.value, b.value);
+    } else if ((a instanceof Float || b instanceof Float) && isNumber(a) && isNumber(b)) {
+      // Decoded data can bring an Int and a Float together, where the program asked only for numbers.
+      const result = onDoubles(toDouble(a), toDouble(b));
       if (Number.isFinite(result)) return new Float(result);
-      if (divides && b.value === 0) fail('division by zero');
+      if (divides && toDouble(b) === 0) fail('division by zero');
       fail(`${toText(a)} ${symbol} ${toText(b)} is too large for a Float`);
     }
     if (!isInt(a) || !isInt(b)) fail(`cannot compute ${describe(a)} ${symbol} ${describe(b)}`);

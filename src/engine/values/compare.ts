@@ -15,7 +15,7 @@ const REMEMBER_AFTER = 1 << 21;
 
 export function equal(a: Value, b: Value): boolean {
   if (a === b) return true;
-  if (typeof a !== 'object') return false;
+  if (typeof a !== 'object') return b instanceof Float && a === b.value;
   // Pairs still to compare. Data can nest deeper than the native stack.
   const pending: Value[] = [];
   if (!equalOnTop(a, b, pending)) return false;
@@ -34,7 +34,8 @@ export function equal(a: Value, b: Value): boolean {
 }
 
 function equalOnTop(a: Value, b: Value, pending: Value[]): boolean {
-  if (a instanceof Float) return b instanceof Float && a.value === b.value;
+  // Decoded data can bring an Int and a Float together.
+  if (a instanceof Float) return a.value === (b instanceof Float ? b.value : b);
   if (a instanceof Variant)
     return b instanceof Variant && a.tag === b.tag && defer(a.payload, b.payload, pending);
   if (a instanceof List) {
@@ -50,7 +51,7 @@ function equalOnTop(a: Value, b: Value, pending: Value[]): boolean {
 /** Settles a pair at once if it can, and otherwise leaves it for later. False means unequal. */
 function defer(a: Value, b: Value, pending: Value[]): boolean {
   if (a === b) return true;
-  if (typeof a !== 'object') return false;
+  if (typeof a !== 'object') return equal(a, b);
   pending.push(a, b);
   return true;
 }

@@ -202,8 +202,8 @@ function binary(scope: Scope, expr: Of<'binary'>): string {
     return to;
   }
   if (operator === '==' || operator === '!=') {
-    const deep = ` || (typeof ${a} === 'object' && ${runtime(scope, 'equal')}(${a}, ${b}))`;
-    const same = `(${a} === ${b}${expr.right.kind === 'string' ? '' : deep})`;
+    const deep = ` || ((typeof ${a} === 'object' || typeof ${b} === 'object') && ${runtime(scope, 'equal')}(${a}, ${b}))`;
+    const same = `(${a} === ${b}${expr.right.kind === 'string' || expr.right.kind === 'int' ? '' : deep})`;
     return operator === '==' ? same : `!${same}`;
   }
   return `(${bothSmall} ? ${a} ${operator} ${b} : ${runtime(scope, 'compare')}(${a}, ${b}) ${operator} 0)`;
