@@ -12,6 +12,7 @@ import type { Source } from '../language/source.ts';
 import { nearest } from '../language/suggest.ts';
 import type { HookKind } from '../protocol/frames.ts';
 import { Agreements, admit } from './admission.ts';
+import { completionHooks } from './completion/hooks.ts';
 import { context } from './context.ts';
 import { captureBytes, withoutLineEnd } from './forms/capture.ts';
 import { guarded } from './forms/recovery.ts';
@@ -67,6 +68,7 @@ export interface Hook {
 /** Questions that the engine answers by itself. */
 const BUILT_IN_HOOKS = new Map<string, (...args: Value[]) => Step>([
   ...Object.entries(shellHooks),
+  ...Object.entries(completionHooks),
   ['ral:stray-output', () => context().session.strayLog.take()],
   ['ral:confinement', describeConfinement],
 ]);

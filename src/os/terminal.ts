@@ -40,6 +40,18 @@ export function isCooked(modes: Modes): boolean {
   return COOKED_FLAGS.every(([offset, flags]) => (modes.readUInt32LE(offset) & flags) === flags);
 }
 
+/**
+ * For an editor: every key as it comes, unechoed. CR and LF are swapped, so that an Enter typed ahead is
+ * already the line end that a command expects, and a pasted CRLF can still be told from two line ends.
+ */
+export function rawModes(modes: Modes): Modes {
+  const raw = Buffer.from(modes);
+  raw.writeUInt32LE((raw.readUInt32LE(0) & ~0o2240) | 0o500, 0); // IXON, IGNCR, ISTRIP; ICRNL, INLCR
+  raw.writeUInt32LE(raw.readUInt32LE(12) & ~0o100113, 12); // IEXTEN, ECHONL, ECHO, ICANON, ISIG
+  raw.set([0, 1], 22); // VTIME, VMIN
+  return raw;
+}
+
 /** Returns a function that puts today's modes back, unless the terminal has passed to someone else by then. */
 export function rememberModes(terminal: number): () => void {
   const modes = readModes(terminal);

@@ -1,13 +1,11 @@
 // The plain surface: the terminal's own line discipline does the editing, or the lines come from a pipe or a file.
 
 import { isUtf8 } from 'node:buffer';
-import { CompileError } from '../../language/diagnostic.ts';
-import { createSource } from '../../language/source.ts';
-import { parse } from '../../language/syntax/parser.ts';
 import { isReadable, isTerminal, readBorrowed } from '../../os/descriptors.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
 import { say } from '../command-line.ts';
+import { isUnfinished } from './editor/syntax.ts';
 import type { Input, LineReader, ReadRequest } from './line-reader.ts';
 
 const CONTINUATION = '> ';
@@ -80,15 +78,5 @@ function readByte(): number | undefined {
   } catch (error) {
     if (isSystemError(error)) return undefined;
     throw error;
-  }
-}
-
-function isUnfinished(text: string): boolean {
-  try {
-    parse(createSource('', text));
-    return false;
-  } catch (error) {
-    if (!(error instanceof CompileError)) throw error;
-    return error.diagnostics[0]?.unfinished === true;
   }
 }

@@ -52,3 +52,10 @@ export function literalOf(text: string, span: Span): Expr | undefined {
   const exact = BigInt(text);
   return BigInt.asIntN(64, exact) === exact ? { kind: 'int', span, value: exact } : undefined;
 }
+
+/** What all of `words` start with, in whole characters. */
+export function commonPrefix(words: readonly string[]): string {
+  let prefix = words[0] ?? '';
+  for (const word of words) while (!word.startsWith(prefix)) prefix = prefix.slice(0, -1);
+  return prefix.isWellFormed() ? prefix : prefix.slice(0, -1);
+}

@@ -1,0 +1,175 @@
+// The built-in hooks that answer an editor: what could complete a word, and which commands exist. They run in
+// the engine, so the answers are about its machine, its directory and its bindings.
+
+import { commonPrefix } from '../../language/syntax/words.ts';
+import { context } from '../context.ts';
+import { SYSTEM_CALL } from '../files/directory.ts';
+import { glob } from '../files/glob.ts';
+import { fail } from '../halt.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
+import { homeDirectory } from '../paths.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { escapeUnprintable } from '../values/quote.ts';
+import { toText } from '../values/text.ts';
+import type { Value } from '../values/value.ts';
+import { askBash } from './bash-completion.ts';
+import { byPrefix, type Candidate, fuzzily } from './matching.ts';
+import {
+  commandExists,
+  type FileFilter,
+  fields,
+  files,
+  isFunction,
+  ownCommands,
+  programs,
+  variables,
+} from './sources.ts';
+import { asRelativePath, bare, type Spelling, spellField, spellWord } from './spelling.ts';
+
+/** How many choices cross to the editor. It is told the true number too. */
+const MAX_CHOICES = 1000;
+
+/** The candidates for the end of a word. */
+interface Offer {
+  readonly typed: string;
+  readonly candidates: readonly Candidate[];
+  /** The whole word, given its end. */
+  spell(name: string): Spelling;
+  /** For a name that is cut short, if that is spelled another way. */
+  spellStart?(start: string): Spelling;
+  /** A test that is too dear to make of every candidate. */
+  isReal?(name: string): boolean;
+}
+
+function* complete(kind: string, typed: string, before: readonly string[]): Steps {
+  switch (kind) {
+    case 'variable':
+      return yield* answer(
+        { typed, candidates: variables(typed), spell: (name) => bare(`$${name}`) },
+        { final: false },
+      );
+    case 'field':
+      return yield* answer(
+        { typed, candidates: fields(before), spell: spellField, spellStart: spellWord },
+        { final: false },
+      );
+    case 'glob':
+      return yield* expansion(typed);
+    case 'command':
+    case 'program':
+      return yield* answer(
+        typed.includes('/') || typed === '~' ? yield* paths(typed, 'runnable') : yield* commands(typed, kind),
+      );
+    case 'argument':
+      return yield* answer(yield* argument(typed, before));
+    case 'path':
+      return yield* answer(yield* paths(typed, 'any'));
+    default:
+      return fail(`there is no kind of word named ${kind}`);
+  }
+}
+
+function* commands(typed: string, kind: 'command' | 'program'): Steps<Offer> {
+  const own = kind === 'command' ? [...ownCommands(typed), ...(yield* files('', typed, 'directories'))] : [];
+  const ownNames = new Set(own.map(({ name }) => name));
+  return {
+    typed,
+    candidates: [...own, ...(yield* programs())],
+    spell: (name) => (name.endsWith('/') ? spellWord(asRelativePath(name)) : bare(name)),
+    isReal: (name) => ownNames.has(name) || commandExists(`^${name}`),
+  };
+}
+
+/** `option` is a start of the word, such as `--file=`, that is no part of the path. */
+function* paths(word: string, filter: FileFilter, option = /^-[^=/]*=/.exec(word)?.[0] ?? ''): Steps<Offer> {
+  const path = word.slice(option.length);
+  if (path === '~')
+    return {
+      typed: '~',
+      candidates: [{ name: '~/', open: true }],
+      spell: (name) => spellWord(option + name),
+    };
+  const directory = path.slice(0, path.lastIndexOf('/') + 1);
+  const typed = path.slice(directory.length);
+  // `~` is the home directory only at the start of a word.
+  const head =
+    option && directory.startsWith('~/') ? option + home() + directory.slice(1) : option + directory;
+  const spell = (name: string) => spellWord(head === '' ? asRelativePath(name) : head + name);
+  return { typed, candidates: yield* files(directory, typed, filter), spell };
+}
+
+function* argument(word: string, [head = '', ...rest]: readonly string[]): Steps<Offer> {
+  const command = head.replace(/^\^/, '');
+  if (head === 'cd') return yield* paths(word, 'directories');
+  if (head === 'explain') return { typed: word, candidates: ownCommands(word), spell: bare };
+  const isProgram = head !== 'echo' && !isFunction(head) && commandExists(head);
+  const isPath = /^(?:~|\.{0,2}\/)/.test(word);
+  const said = isProgram && !isPath ? yield* askBash([command, ...rest], word) : undefined;
+  if (said === undefined) return yield* paths(word, 'any');
+  const typed = word.slice(said.head.length);
+  const spell = (name: string) => spellWord(said.head + name);
+  if (said.candidates.length > 0) {
+    const isAlsoFiles = said.files !== undefined && !typed.includes('/');
+    return {
+      typed,
+      spell,
+      candidates: [...(isAlsoFiles ? yield* files('', typed, said.files) : []), ...said.candidates],
+    };
+  }
+  const offer = yield* paths(word, said.files ?? 'any', said.head || undefined);
+  if (said.files || typed === '' || (yield* byPrefix(offer.candidates, offer.typed)).length > 0) return offer;
+  // Bash matches only by prefix, so it is asked for everything, to be matched more loosely.
+  const all = yield* askBash([command, ...rest], said.head + (/^-*/.exec(typed)?.[0] ?? ''));
+  return all && (yield* fuzzily(all.candidates, typed)).length > 0
+    ? { typed, spell, candidates: all.candidates }
+    : offer;
+}
+
+/** All that a pattern matches, as one choice. */
+function* expansion(pattern: string): Steps {
+  const found = (yield* glob(pattern)).toArray() as readonly string[];
+  const replacement = found.map((path) => spellWord(asRelativePath(path)).replacement).join(' ');
+  const choices = found.length === 0 ? [] : [choice(bare(replacement), pattern, true)];
+  return Dict.record({ choices: List.of(choices), total: choices.length, shared: List.empty });
+}
+
+function* answer(
+  { typed, candidates, spell, spellStart = spell, isReal }: Offer,
+  { final } = { final: true },
+): Steps {
+  function* real(matches: Candidate[]): Steps<Candidate[]> {
+    const kept: Candidate[] = [];
+    for (const match of matches) {
+      if (spend(isReal ? 4 * SYSTEM_CALL : 1)) yield SUSPEND;
+      if (isReal?.(match.name) ?? true) kept.push(match);
+    }
+    return kept;
+  }
+  const extending = yield* real(yield* byPrefix(candidates, typed));
+  const matches = extending.length > 0 ? extending : yield* real(yield* fuzzily(candidates, typed));
+  const common = commonPrefix(extending.map(({ name }) => name));
+  const choices = matches
+    .slice(0, MAX_CHOICES)
+    .map(({ name, open }) => choice(spell(name), name, final && !open));
+  const shared = common.length > typed.length ? [choice(spellStart(common), common, false)] : [];
+  return Dict.record({ choices: List.of(choices), total: matches.length, shared: List.of(shared) });
+}
+
+function choice({ replacement, closer }: Spelling, name: string, final: boolean): Value {
+  return Dict.record({ replacement, display: escapeUnprintable(name), final, closer });
+}
+
+function home(): string {
+  return homeDirectory(context().shell.environment);
+}
+
+function textsOf(list: Value): string[] {
+  return list instanceof List ? list.toArray().map((item) => toText(item)) : fail('expected a list of words');
+}
+
+export const completionHooks: Readonly<Record<string, (...args: Value[]) => Step>> = {
+  'ral:complete': (kind, typed, before) => runSteps(complete(toText(kind), toText(typed), textsOf(before))),
+  'ral:commands-exist': (names) => List.of(textsOf(names).map(commandExists)),
+};

@@ -1,0 +1,127 @@
+// Where candidates come from: the session's names, and the disk.
+
+import type { Stats } from 'node:fs';
+import type { Type } from '../../language/check/types.ts';
+import { isBareWord, RESERVED_WORDS } from '../../language/syntax/words.ts';
+import { isSystemError } from '../../os/libc.ts';
+import { context } from '../context.ts';
+import { type Entry, entriesOf, SYSTEM_CALL } from '../files/directory.ts';
+import { stat } from '../files/disk.ts';
+import { Failure } from '../halt.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { BASE_COMMAND } from '../processes/command.ts';
+import { findProgram } from '../processes/lookup.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import type { Value } from '../values/value.ts';
+import type { Candidate } from './matching.ts';
+
+export type FileFilter = 'any' | 'directories' | 'runnable';
+
+const AMBIENT_NAMES = ['CWD', 'STATUS', 'USER'];
+
+/** Those that start with `_` are offered only to someone who has typed it. */
+function named(names: Iterable<string>, typed: string): Candidate[] {
+  return [...names]
+    .filter((name) => !name.startsWith('_') || typed.startsWith('_'))
+    .map((name) => ({ name }));
+}
+
+export function variables(typed: string): Candidate[] {
+  return named([...context().session.bindings.keys(), ...AMBIENT_NAMES], typed);
+}
+
+/** The fields of what a variable and some keys lead to. A map has none: its keys cannot be written. */
+export function fields([variable = '', ...keys]: readonly string[]): Candidate[] {
+  const binding = context().session.bindings.get(variable);
+  let value: Value | undefined = binding?.value;
+  let type: Type | undefined = binding?.scheme;
+  for (const key of keys) {
+    type = type?.head === 'record' ? type.fields.get(key) : type?.head === 'list' ? type.inner : undefined;
+    if (value instanceof List)
+      value = /^\d+$/.test(key) && Number(key) < value.length ? value.at(Number(key)) : undefined;
+    else value = value instanceof Dict ? value.get(key) : undefined;
+  }
+  return value instanceof Dict && type?.head !== 'map' ? value.keys().map((name) => ({ name })) : [];
+}
+
+/** The commands that are not programs. */
+export function ownCommands(typed: string): Candidate[] {
+  const { session, handlers } = context();
+  const handled = handlers.flatMap((frame) => frame.named.keys());
+  return named(
+    [...session.bindings.keys(), ...session.standard.all(), ...handled, ...RESERVED_WORDS, BASE_COMMAND],
+    typed,
+  );
+}
+
+/** A function takes values, and so has no use for what a program of the same name would take. */
+export function isFunction(name: string): boolean {
+  const { bindings, standard } = context().session;
+  return bindings.has(name) || standard.find(name) !== undefined;
+}
+
+/** `^name` asks about the program alone. */
+export function commandExists(name: string): boolean {
+  const { handlers, shell } = context();
+  if (isFunction(name) || name === BASE_COMMAND) return true;
+  const isHandled = handlers.some((frame) => frame.catchAll || frame.named.get(name) !== undefined);
+  if (isHandled && !/^\^|\//.test(name)) return true;
+  try {
+    findProgram(name.replace(/^\^/, ''), shell);
+    return true;
+  } catch (halt) {
+    if (halt instanceof Failure) return false;
+    throw halt;
+  }
+}
+
+/** Every name on PATH. Whether each can be run is left to be asked of the few that match. */
+export function* programs(): Steps<Candidate[]> {
+  const found: Candidate[] = [];
+  for (const directory of new Set(context().shell.environment.get('PATH')?.split(':'))) {
+    for (const { name } of yield* listing(directory || '.'))
+      if (isBareWord(name) || name === 'true' || name === 'false') found.push({ name });
+  }
+  return found;
+}
+
+/** The entries of `directory`, which is empty or ends in a slash. Hidden ones need a typed dot. */
+export function* files(directory: string, typed: string, filter: FileFilter): Steps<Candidate[]> {
+  const found: Candidate[] = typed === '..' ? [{ name: '../', open: true }] : [];
+  for (const { name, kind, rawName } of yield* listing(directory)) {
+    // A name that is not UTF-8 cannot be written in a program.
+    if (rawName || (name.startsWith('.') && !typed.startsWith('.'))) continue;
+    const needsLook = kind.isSymbolicLink() || (filter === 'runnable' && !kind.isDirectory());
+    if (spend(needsLook ? SYSTEM_CALL : 1)) yield SUSPEND;
+    const stats = needsLook ? statsOf(directory + name) : undefined;
+    if ((stats ?? kind).isDirectory()) found.push({ name: `${name}/`, open: true });
+    else if (filter === 'any' || (filter === 'runnable' && (stats?.mode ?? 0) & 0o111)) found.push({ name });
+  }
+  return found;
+}
+
+/** What cannot be read, or may not be, has nothing to offer. */
+function* listing(directory: string): Steps<Entry[]> {
+  try {
+    return yield* entriesOf(onDisk(directory));
+  } catch (error) {
+    if (isSystemError(error) || error instanceof Failure) return [];
+    throw error;
+  }
+}
+
+function statsOf(path: string): Stats | undefined {
+  try {
+    return stat(onDisk(path));
+  } catch (error) {
+    if (isSystemError(error) || error instanceof Failure) return undefined;
+    throw error;
+  }
+}
+
+/** Only `~/` is expanded, as it is in a bare word. */
+function onDisk(path: string): string {
+  return /^~?\//.test(path) ? path : `./${path}`;
+}

@@ -1,0 +1,73 @@
+// Keys from standard input. It reads no further than the key in hand, so whatever follows the Enter that
+// runs a command is still in the terminal for that command.
+
+import { isReadable, readBorrowed } from '../../../os/descriptors.ts';
+import { isSystemError } from '../../../os/libc.ts';
+import { watchDescriptor } from '../../../os/readiness.ts';
+import { type Key, KeyDecoder } from './keys.ts';
+
+/** How long the rest of a sequence may trail its Escape. */
+const ESCAPE_MS = 30;
+/** A steady stream of input still lets the screen be drawn this often. */
+const BURST_MS = 50;
+
+export interface KeyListener {
+  key(key: Key): void;
+  /** No key is waiting. */
+  idle(): void;
+  hangUp(): void;
+}
+
+export class Keyboard {
+  private readonly decoder = new KeyDecoder();
+  private readonly decoded: Key[] = [];
+  private stopWatching: (() => void) | undefined;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly listener: KeyListener) {}
+
+  listen(): void {
+    this.stopWatching ??= watchDescriptor(0, 'readable', this.take);
+    this.take();
+  }
+
+  /** Keys wait in the terminal until `listen`. */
+  pause(): void {
+    clearTimeout(this.timer);
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+  }
+
+  private readonly take = (): void => {
+    const { decoder, decoded, listener } = this;
+    clearTimeout(this.timer);
+    const deadline = performance.now() + BURST_MS;
+    while (this.stopWatching) {
+      const key = decoded.shift();
+      if (key) listener.key(key);
+      else if (performance.now() < deadline && isReadable(0)) {
+        const bytes = read(decoder.appetite);
+        if (bytes === undefined) return listener.hangUp();
+        decoded.push(...decoder.push(bytes));
+      } else {
+        if (decoder.isUndecided) this.timer = setTimeout(this.decide, ESCAPE_MS);
+        return listener.idle();
+      }
+    }
+  };
+
+  private readonly decide = (): void => {
+    if (!isReadable(0)) this.decoded.push(...this.decoder.flush());
+    this.take();
+  };
+}
+
+function read(most: number): Buffer | undefined {
+  try {
+    const bytes = readBorrowed(0, most);
+    return bytes.length > 0 ? bytes : undefined;
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    return error.code === 'EAGAIN' ? Buffer.alloc(0) : undefined;
+  }
+}

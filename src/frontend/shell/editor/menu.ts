@@ -1,0 +1,118 @@
+// The completion menu: candidates in columns, of which one may be selected.
+
+import { type Line, lineOf, spliced } from './buffer.ts';
+import { lengthWithin, widthOf } from './graphemes.ts';
+import { inStyle, type StyledText } from './layout.ts';
+import { STYLES, type Styled } from './styles.ts';
+
+export interface Choice {
+  readonly replacement: string;
+  readonly display: string;
+  /** Nothing more belongs to this word, so a space follows it. */
+  readonly final: boolean;
+  /** The length of the closing quote that the cursor stays inside, when the word may go on. */
+  readonly closer: number;
+}
+
+export interface Completion {
+  /** What a choice replaces. */
+  readonly start: number;
+  readonly end: number;
+  readonly choices: readonly Choice[];
+  /** How many there are, of which `choices` may be only the first. */
+  readonly total: number;
+  /** What they all start with, when that is more than was typed. */
+  readonly shared: Choice | undefined;
+}
+
+const GAP = 2;
+
+export function completed(
+  line: Line,
+  { start, end }: Completion,
+  { replacement, final, closer }: Choice,
+): Line {
+  const next = spliced(line, start, end, replacement);
+  if (!final) return lineOf(next.text, next.cursor - closer);
+  return spliced(next, next.cursor, next.cursor + (next.text[next.cursor] === ' ' ? 1 : 0), ' ');
+}
+
+export class Menu {
+  private index = -1;
+  private height = 1;
+  private top = 0;
+  private readonly widest: number;
+
+  /** `base` is the line that the completion's offsets are in. */
+  constructor(
+    private readonly base: Line,
+    private readonly completion: Completion,
+  ) {
+    this.widest = completion.choices.reduce((widest, { display }) => Math.max(widest, widthOf(display)), 1);
+  }
+
+  get hasSelection(): boolean {
+    return this.index >= 0;
+  }
+
+  /** The line as the selection makes it. */
+  get line(): Line {
+    const choice = this.completion.choices[this.index] ?? this.completion.shared;
+    return choice ? completed(this.base, this.completion, choice) : this.base;
+  }
+
+  /** Returns whether the key moves the selection. */
+  steer(key: string): boolean {
+    const count = this.completion.choices.length;
+    const across = this.hasSelection ? this.height : undefined;
+    const steps: Record<string, number | undefined> = {
+      tab: 1,
+      down: 1,
+      'ctrl-n': 1,
+      'shift-tab': -1,
+      up: -1,
+      'ctrl-p': -1,
+      right: across,
+      left: across && -across,
+    };
+    const step = steps[key];
+    if (step === undefined) return false;
+    this.index = this.hasSelection ? (this.index + step + count) % count : step > 0 ? 0 : count - 1;
+    return true;
+  }
+
+  deselect(): void {
+    this.index = -1;
+  }
+
+  /** At most `maxRows` lines, each narrower than the screen. */
+  lines(columns: number, maxRows: number): StyledText[] {
+    const { choices, total } = this.completion;
+    const width = Math.max(1, Math.min(this.widest, columns - 1));
+    this.height = Math.ceil(choices.length / Math.max(1, Math.floor((columns - 1 + GAP) / (width + GAP))));
+    const isPartial = this.height > maxRows || total > choices.length;
+    const shown = Math.max(1, Math.min(this.height, maxRows - (isPartial ? 1 : 0)));
+    const selectedRow = Math.max(0, this.index) % this.height;
+    this.top = Math.min(selectedRow, this.height - shown, Math.max(this.top, selectedRow + 1 - shown));
+    const lines = Array.from({ length: shown }, (_, row) => this.row(this.top + row, width));
+    const count = `${this.hasSelection ? `${this.index + 1} of ` : ''}${total} matches`;
+    return isPartial ? [...lines, inStyle(count.slice(0, columns - 1), STYLES.ghost)] : lines;
+  }
+
+  private row(row: number, width: number): StyledText {
+    const { choices } = this.completion;
+    const spans: Styled[] = [];
+    let text = '';
+    for (let index = row, gap = 0; index < choices.length; index += this.height) {
+      const { display } = choices[index] as Choice;
+      const whole = display.replaceAll('\n', '\\n');
+      const label = widthOf(whole) > width ? `${whole.slice(0, lengthWithin(whole, width - 1))}…` : whole;
+      const style =
+        index === this.index ? STYLES.selected : display.endsWith('/') ? STYLES.directory : STYLES.plain;
+      text += ' '.repeat(gap) + label;
+      spans.push({ start: text.length - label.length, end: text.length, style });
+      gap = width + GAP - widthOf(label);
+    }
+    return { text, spans };
+  }
+}

@@ -1,0 +1,143 @@
+// The history file: one JSON object to a line, only ever appended to. docs/editor.md fixes the format.
+//
+// Each entry is one `write` to a file opened for appending, so shells that share it need no lock. A line that
+// is not a whole record, as a crash or a full disk leaves, is passed over and costs no other entry.
+
+import {
+  closeSync,
+  fchmodSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  readSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, isAbsolute, join } from 'node:path';
+import { describeSystemError, isSystemError } from '../../os/libc.ts';
+
+const FORMAT_VERSION = 1;
+const NEWLINE = 0x0a;
+/** The file is decoded from its end, this much at a time, so that its size does not delay a prompt or a key. */
+const SLICE_BYTES = 64 * 1024;
+
+/** Undefined where there is no home. */
+export function historyPath({
+  XDG_STATE_HOME: state = '',
+  HOME: home = '',
+}: NodeJS.ProcessEnv): string | undefined {
+  if (isAbsolute(state)) return join(state, 'ral/history');
+  return isAbsolute(home) ? join(home, '.local/state/ral/history') : undefined;
+}
+
+export class History {
+  /** This shell's own entries, oldest first. */
+  private readonly added: string[] = [];
+  /** The file's entries, latest first. */
+  private readonly stored: string[] = [];
+  /** The start of the file, which `stored` does not cover yet. */
+  private undecoded = Buffer.alloc(0);
+  private lastSuggestion: { readonly prefix: string; readonly entry: string | undefined } | undefined;
+  private hasWarned = false;
+
+  constructor(
+    private readonly path: string | undefined,
+    private readonly warn: (message: string) => void,
+  ) {
+    try {
+      if (path !== undefined) this.undecoded = readFileSync(path);
+    } catch (error) {
+      if (!isSystemError(error, 'ENOENT', 'ENOTDIR')) this.report('read', error);
+    }
+    this.decodeSlice();
+    const decodeRest = () => this.decodeSlice() && setTimeout(decodeRest).unref();
+    setTimeout(decodeRest).unref();
+  }
+
+  /** The entry that is `age` entries old. */
+  at(age: number): string | undefined {
+    const index = age - this.added.length;
+    if (index < 0) return this.added.at(-1 - age);
+    while (index >= this.stored.length && this.decodeSlice());
+    return this.stored[index];
+  }
+
+  /** Latest first. */
+  recent(count: number): string[] {
+    return Array.from({ length: count }, (_, age) => this.at(age)).filter((entry) => entry !== undefined);
+  }
+
+  /** The latest entry that extends `prefix`, among those decoded so far. */
+  suggest(prefix: string): string | undefined {
+    const extendsPrefix = (entry: string) => entry.length > prefix.length && entry.startsWith(prefix);
+    const last = this.lastSuggestion;
+    if (last && prefix.startsWith(last.prefix) && (last.entry === undefined || extendsPrefix(last.entry)))
+      return last.entry;
+    const entry = this.added.findLast(extendsPrefix) ?? this.stored.find(extendsPrefix);
+    this.lastSuggestion = { prefix, entry };
+    return entry;
+  }
+
+  /** Leaves out a blank line, one that starts with a space, and a repeat of the last. */
+  add(line: string): void {
+    const text = line.trimEnd();
+    if (text === '' || text.startsWith(' ') || text === this.at(0)) return;
+    this.added.push(text);
+    this.lastSuggestion = undefined;
+    try {
+      const record = { v: FORMAT_VERSION, time: Math.floor(Date.now() / 1000), text };
+      if (this.path !== undefined) append(this.path, `${JSON.stringify(record)}\n`);
+    } catch (error) {
+      this.report('save', error);
+    }
+  }
+
+  /** Returns whether there was any left. */
+  private decodeSlice(): boolean {
+    const { undecoded } = this;
+    if (undecoded.length === 0) return false;
+    const start = undecoded.lastIndexOf(NEWLINE, Math.max(0, undecoded.length - SLICE_BYTES)) + 1;
+    const cut = Math.max(0, start - 1);
+    for (const line of undecoded.toString('utf8', start).split('\n').reverse()) {
+      const text = entryOf(line);
+      if (text !== undefined && text !== this.stored.at(-1)) this.stored.push(text);
+    }
+    this.undecoded = cut === 0 ? Buffer.alloc(0) : undecoded.subarray(0, cut);
+    this.lastSuggestion = undefined;
+    return true;
+  }
+
+  private report(action: string, error: unknown): void {
+    if (!isSystemError(error)) throw error;
+    if (!this.hasWarned)
+      this.warn(`cannot ${action} the history in ${this.path}: ${describeSystemError(error)}`);
+    this.hasWarned = true;
+  }
+}
+
+function entryOf(line: string): string | undefined {
+  // Before the record there may be a byte-order mark, or the zeros that a crash leaves.
+  const start = line.indexOf('{');
+  if (start < 0) return undefined;
+  try {
+    const { v, text } = JSON.parse(line.slice(start)) as { v?: unknown; text?: unknown };
+    return v === FORMAT_VERSION && typeof text === 'string' && text !== '' ? text.toWellFormed() : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The file is opened each time, so it may be edited or removed while shells are running. */
+function append(path: string, record: string): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fd = openSync(path, 'a+', 0o600);
+  try {
+    const stats = fstatSync(fd);
+    if (stats.isFile() && (stats.mode & 0o077) !== 0) fchmodSync(fd, 0o600);
+    const last = Buffer.of(NEWLINE);
+    if (stats.size > 0) readSync(fd, last, 0, 1, stats.size - 1);
+    writeFileSync(fd, last[0] === NEWLINE ? record : `\n${record}`);
+  } finally {
+    closeSync(fd);
+  }
+}
