@@ -28,14 +28,12 @@ function parse(text) {
     const turn = sections.at(-1)?.turns.at(-1);
     if (line.startsWith('# ')) sections.push({ title: line.slice(2), turns: [] });
     else if (line.startsWith(PROMPT)) {
-      sections
-        .at(-1)
-        .turns.push({
-          source: line.slice(PROMPT.length),
-          expected: [],
-          line: index + 1,
-          outputAt: index + 1,
-        });
+      sections.at(-1).turns.push({
+        source: line.slice(PROMPT.length),
+        expected: [],
+        line: index + 1,
+        outputAt: index + 1,
+      });
     } else if (line.startsWith(CONTINUATION) && turn?.outputAt === index) {
       turn.source += `\n${line.slice(CONTINUATION.length)}`;
       turn.outputAt++;

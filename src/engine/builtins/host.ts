@@ -17,6 +17,7 @@ import { pluginBuiltins } from '../startup/plugins.ts';
 import { Dict } from '../values/dict.ts';
 import type { List } from '../values/list.ts';
 import { startWorker } from '../workers/registry.ts';
+import { agentBuiltins } from './agent.ts';
 import type { BuiltinDefinition } from './define.ts';
 
 /** A line longer than this is shown in parts, rather than held. */
@@ -60,6 +61,7 @@ const detach: BuiltinDefinition = {
 export const hostBuiltins: ReadonlyMap<string, readonly BuiltinDefinition[]> = new Map([
   ['watch', [watch]],
   ['detach', [detach]],
+  ['agent', agentBuiltins],
   ['jobs', jobBuiltins],
   ['plugins', pluginBuiltins],
 ]);

@@ -72,10 +72,13 @@ const WIDE_ENCODINGS = [
 ] as const;
 
 /** Reading UTF-16 as UTF-8 can succeed and give nonsense, so the start of the input is looked at. */
-export function refuseWideText(reader: string, start: Buffer): void {
+export function wideEncodingOf(start: Buffer): string | undefined {
   const head = start.toString('latin1', 0, 1024);
-  if (!head.includes('\0')) return;
-  const [encoding] = WIDE_ENCODINGS.find(([, sign]) => sign.test(head)) ?? [];
+  return head.includes('\0') ? WIDE_ENCODINGS.find(([, sign]) => sign.test(head))?.[0] : undefined;
+}
+
+export function refuseWideText(reader: string, start: Buffer): void {
+  const encoding = wideEncodingOf(start);
   if (encoding)
     fail(`${reader}: the input is ${encoding}, not UTF-8`, `convert it with ${conversion(encoding)}`);
 }

@@ -15,7 +15,7 @@ export const SYSTEM_CALL = 40;
 
 export interface Entry {
   readonly name: string;
-  readonly kind: Pick<Dirent, 'isDirectory' | 'isSymbolicLink'>;
+  readonly kind: Pick<Dirent, 'isFile' | 'isDirectory' | 'isSymbolicLink'>;
   /** The true name, if that is not UTF-8 and `name` has U+FFFD in it instead. */
   readonly rawName: Buffer | undefined;
 }

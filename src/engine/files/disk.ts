@@ -92,6 +92,10 @@ export function readRegularFile(path: string, mostBytes = Number.POSITIVE_INFINI
   });
 }
 
+export function makeDirectory(path: string): void {
+  using('write', path, (reached) => fs.mkdirSync(reached));
+}
+
 /** Makes a private file or directory with a new name in `parent`, and gives its real path. */
 export function makeTemporary(kind: 'file' | 'dir', parent: string): string {
   return using('write', `${parent}/`, (reached) => {

@@ -29,6 +29,8 @@ export interface Confinement {
 }
 
 export interface SessionOptions {
+  /** More sets of builtins. `agent` has `view`, `search`, `edit` and `write`. */
+  readonly builtins?: readonly 'agent'[] | undefined;
   /** The ceiling of every turn. */
   readonly capabilities?: Capabilities | undefined;
   /** Defaults to this process's working directory. */
@@ -126,6 +128,7 @@ const common = {
 };
 
 export const checkSessionOptions = checker<SessionOptions>({
+  builtins: v.array(v.picklist(['agent'])),
   capabilities,
   cwd: CString,
   env: v.record(VariableName, v.optional(CString)),

@@ -78,7 +78,7 @@ export class Session extends EventEmitter<SessionEvents> {
 
   private constructor(
     transport: Transport,
-    { cwd, env, recursionLimit, capabilities, transport: kind }: options.SessionOptions,
+    { builtins = [], cwd, env, recursionLimit, capabilities, transport: kind }: options.SessionOptions,
   ) {
     super();
     const mark = [process.pid, Date.now(), Math.random() * 2 ** 52]
@@ -90,7 +90,7 @@ export class Session extends EventEmitter<SessionEvents> {
     this.client = new EngineClient({
       transport,
       attach: {
-        builtins: ['watch', 'detach'],
+        builtins: ['watch', 'detach', ...builtins],
         cwd: cwd === undefined ? logicalDirectory() : resolve(cwd),
         environment,
         strays: { kind: 'end', mark },

@@ -1,0 +1,106 @@
+// Which names a search passes over: git's rules, and those of `.ignore` files, which win over them.
+
+import { dirname } from 'node:path';
+import type { Ignore } from 'ignore';
+import { lazyModule } from '../../os/lazy.ts';
+import { isSystemError } from '../../os/libc.ts';
+import { withoutMark } from '../codecs/utf8.ts';
+import { context } from '../context.ts';
+import * as disk from '../files/disk.ts';
+import { unrecorded } from '../grants/denial.ts';
+import { findRepository } from '../grants/git.ts';
+import { ancestorsOf, childOf, isWithin } from '../grants/regions.ts';
+import { Failure } from '../halt.ts';
+import { spend } from '../machine/registers.ts';
+
+const library = lazyModule<typeof import('ignore')>('ignore');
+const newMatcher = () => library()({ ignorecase: false, allowRelativePaths: true });
+
+const LARGEST_RULES_BYTES = 2 ** 20;
+
+interface RuleFile {
+  readonly isForGit: boolean;
+  /** How much of a real path to drop, to make it relative to where the rules apply. */
+  readonly baseLength: number;
+  readonly matcher: Ignore;
+  /** The fuel that one test is worth. */
+  readonly cost: number;
+}
+
+/** The rules in force in one directory. All paths are real ones. */
+export class IgnoreRules {
+  /** In order of precedence. */
+  private constructor(private readonly files: readonly RuleFile[]) {}
+
+  /** From the directories above, up to the top of the repository or else to the working directory. */
+  static above(directory: string): IgnoreRules {
+    const top = repositoryAt(directory)?.worktree ?? ifPossible(() => disk.realPath('.').toString());
+    const none = new IgnoreRules([]);
+    let rules = none;
+    for (const path of [...ancestorsOf(directory), directory]) {
+      // Whoever names an ignored directory wants to look in it.
+      if (rules.ignores(path, true)) rules = none;
+      if (path !== directory && top !== undefined && isWithin(path, top))
+        rules = rules.inside(path, (name) => name !== '.git' || path === top);
+    }
+    return rules;
+  }
+
+  ignores(path: string, isDirectory: boolean): boolean {
+    for (const { baseLength, matcher, cost } of this.files) {
+      spend(cost);
+      const { ignored, unignored } = matcher.test(path.slice(baseLength) + (isDirectory ? '/' : ''));
+      if (ignored || unignored) return ignored;
+    }
+    return false;
+  }
+
+  /** For a directory that is not ignored. `mayHold` saves looking for a name that is known not to be there. */
+  inside(directory: string, mayHold: (name: string) => boolean): IgnoreRules {
+    const repository = mayHold('.git') ? repositoryAt(directory) : undefined;
+    const startsRepository = repository?.worktree === directory;
+    const outer = this.files
+      .filter(({ isForGit }) => !(isForGit && startsRepository))
+      .map((file) => readmitting(file, directory));
+    const own = (name: string) => (mayHold(name) ? load(childOf(directory, name), directory) : []);
+    return new IgnoreRules([
+      ...own('.ignore'),
+      ...outer.filter(({ isForGit }) => !isForGit),
+      ...own('.gitignore'),
+      ...outer.filter(({ isForGit }) => isForGit),
+      ...(startsRepository ? load(`${repository.common}/info/exclude`, directory) : []),
+    ]);
+  }
+}
+
+/** A matcher ignores all that is under a directory which it ignores, even if a file that outranks it said not to. */
+function readmitting(file: RuleFile, directory: string): RuleFile {
+  const relative = `${directory.slice(file.baseLength)}/`;
+  if (!file.matcher.test(relative).ignored) return file;
+  const pattern = `!/${relative.replace(/[\\*?[]/g, '\\$&')}`;
+  return { ...file, matcher: newMatcher().add(file.matcher).add({ pattern }) };
+}
+
+function load(path: string, directory: string): RuleFile[] {
+  const bytes = ifPossible(() => disk.readRegularFile(path, LARGEST_RULES_BYTES));
+  const text = bytes ? withoutMark(bytes).toString() : '';
+  if (!/^[^#\s]/m.test(text)) return [];
+  spend(text.length);
+  const isForGit = path !== childOf(dirname(path), '.ignore');
+  const baseLength = childOf(directory, '').length;
+  return [{ isForGit, baseLength, matcher: newMatcher().add(text), cost: 1 + (text.length >> 7) }];
+}
+
+function repositoryAt(directory: string) {
+  return ifPossible(() => findRepository(directory, context().shell.environment.get('HOME')));
+}
+
+/** Rules that cannot be read hide nothing. */
+function ifPossible<T>(look: () => T): T | undefined {
+  try {
+    return unrecorded(look);
+  } catch (error) {
+    if (isSystemError(error) || error instanceof Failure) return undefined;
+    throw error;
+  }
+}

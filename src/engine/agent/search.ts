@@ -1,0 +1,151 @@
+// Searches a file, or the files under a directory, in the order of their names.
+
+import { closeSync, constants, readSync } from 'node:fs';
+import { isSystemError } from '../../os/libc.ts';
+import { LF } from '../codecs/ascii.ts';
+import { countLineEnds, wideEncodingOf, withoutMark } from '../codecs/utf8.ts';
+import { context } from '../context.ts';
+import { type Entry, entriesOf, SYSTEM_CALL, shownPath, warn, warnSkipped } from '../files/directory.ts';
+import * as disk from '../files/disk.ts';
+import { observe } from '../forms/audit.ts';
+import { Denial } from '../grants/denial.ts';
+import { childOf } from '../grants/regions.ts';
+import { orFail } from '../halt.ts';
+import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { anchorPath } from '../paths.ts';
+import { Dict } from '../values/dict.ts';
+import { List } from '../values/list.ts';
+import { IgnoreRules } from './ignore-rules.ts';
+import { LineFinder } from './line-finder.ts';
+import { isBinary, openText, PART_BYTES } from './text-file.ts';
+
+const MOST_LINES = 1000;
+const MOST_WARNINGS = 20;
+const LONGEST_LINE_MIB = 64;
+const KEYS = ['line', 'path', 'text'];
+
+export function* search(regex: string, path: string): Steps<List> {
+  const settle = observe();
+  const what = `search: ${shownPath(path)}`;
+  const run = new Search(new LineFinder(regex));
+  const isDirectory = orFail(what, () => disk.stat(path)).isDirectory();
+  try {
+    if (isDirectory) {
+      const real = orFail(what, () => disk.realPath(path)).toString();
+      yield* run.tree(path.replace(/^\.(\/+|$)(?!~|xdg:)/, ''), real, IgnoreRules.above(real));
+    } else yield* run.file(path, () => openText(what, path));
+    return yield* run.finish();
+  } finally {
+    settle?.('grep', { scope: anchorPath(path, context().shell).replace(/\/\.$/, ''), pattern: regex });
+  }
+}
+
+class Search {
+  /** One more than is given, to know that there were more. */
+  private readonly found: Dict[] = [];
+  private readonly tally = { searched: 0, ignored: 0, skipped: 0 };
+  private buffer = Buffer.allocUnsafeSlow(PART_BYTES);
+
+  constructor(private readonly finder: LineFinder) {}
+
+  /** `shown` is the directory's path as results give it. */
+  *tree(shown: string, real: string, outer: IgnoreRules): Steps<void> {
+    let entries: Entry[];
+    try {
+      entries = yield* entriesOf(real);
+    } catch (error) {
+      yield this.skip(shown, error);
+      return;
+    }
+    entries.sort((a, b) => (a.name < b.name ? -1 : 1));
+    const rules = outer.inside(real, (wanted) => entries.some(({ name }) => name === wanted));
+    const prefix = shown === '' || shown.endsWith('/') ? shown : `${shown}/`;
+    for (const { name, kind, rawName } of entries) {
+      if (this.found.length > MOST_LINES) return;
+      if (spend(1)) yield SUSPEND;
+      if (name === '.git' || !(kind.isFile() || kind.isDirectory())) continue;
+      const path = childOf(real, name);
+      // Given back to another builtin, such a name would be expanded.
+      const label = prefix === '' && /^(~$|xdg:)/.test(name) ? `./${name}` : prefix + name;
+      if (rules.ignores(path, kind.isDirectory())) this.tally.ignored++;
+      else if (rawName) yield this.skip(label, 'its name is not valid UTF-8');
+      else if (kind.isDirectory()) yield* this.tree(label, path, rules);
+      else yield* this.file(label, () => disk.open(path, constants.O_RDONLY));
+    }
+  }
+
+  *file(shown: string, open: () => number): Steps<void> {
+    let fd: number | undefined;
+    try {
+      fd = open();
+      this.tally.searched++;
+      yield* this.scan(shown, fd);
+    } catch (error) {
+      if (!isSystemError(error) && !(error instanceof Denial)) throw error;
+      yield this.skip(shown, error);
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+
+  *finish(): Steps<List> {
+    const { searched, ignored, skipped } = this.tally;
+    if (skipped > MOST_WARNINGS) yield warn('search', `skipped ${skipped - MOST_WARNINGS} more`);
+    if (searched === 0 && ignored > 0)
+      yield warn('search', 'ignore rules cover every file there; name a file to search it all the same');
+    if (this.found.length > MOST_LINES)
+      yield warn('search', `more lines match than these first ${MOST_LINES}; narrow the regex or the path`);
+    return List.of(this.found.slice(0, MOST_LINES));
+  }
+
+  private *scan(shown: string, fd: number): Steps<void> {
+    let line = 1;
+    /** The start of a line, left from the last part. */
+    let held = 0;
+    for (let isFirst = true; this.found.length <= MOST_LINES; ) {
+      const length = this.read(fd, held);
+      const isLast = length < this.buffer.length;
+      const part = this.buffer.subarray(0, length);
+      if (spend(3 * SYSTEM_CALL + (length >> 8))) yield SUSPEND;
+      if (isFirst && isBinary(part)) {
+        const encoding = wideEncodingOf(part);
+        if (encoding) yield this.skip(shown, `it is ${encoding}, not UTF-8`);
+        return;
+      }
+      const end = isLast ? length : part.lastIndexOf(LF) + 1;
+      const lines = isLast ? part : part.subarray(0, end);
+      if (this.finder.mayMatch(lines)) {
+        const room = MOST_LINES + 1 - this.found.length;
+        for (const { index, text } of yield* this.finder.find(isFirst ? withoutMark(lines) : lines, room))
+          this.found.push(Dict.fromSorted(KEYS, [line + index, shown, text]));
+      }
+      if (isLast) return;
+      line += countLineEnds(lines);
+      isFirst &&= end === 0;
+      if (end === 0) {
+        if (length >= LONGEST_LINE_MIB * 2 ** 20) {
+          yield this.skip(shown, `from line ${line}, which is longer than ${LONGEST_LINE_MIB} MiB`);
+          return;
+        }
+        this.buffer = Buffer.allocUnsafeSlow(2 * length);
+      }
+      held = part.copy(this.buffer, 0, end);
+    }
+  }
+
+  /** Fills the buffer, unless the file ends. */
+  private read(fd: number, held: number): number {
+    const { buffer } = this;
+    let length = held;
+    for (let count = 1; count > 0 && length < buffer.length; length += count)
+      count = readSync(fd, buffer, length, buffer.length - length, null);
+    return length;
+  }
+
+  private skip(path: string, cause: unknown): Step {
+    if (++this.tally.skipped > MOST_WARNINGS) return null;
+    if (typeof cause === 'string') return warn('search', `skipped ${shownPath(path)}: ${cause}`);
+    return warnSkipped('search', path, cause);
+  }
+}
