@@ -3,9 +3,10 @@
 import { Duplex } from 'node:stream';
 import { setImmediate as nextPass } from 'node:timers/promises';
 import fc from 'fast-check';
+import * as lengthPrefixed from 'it-length-prefixed';
 import { expect, test } from 'vitest';
 import { validateFrontEndFrame } from '../src/protocol/connection.ts';
-import { decodeFrames, encodeFrames, FramingError } from '../src/protocol/framing.ts';
+import { encodeFrames, FrameReader, FramingError } from '../src/protocol/framing.ts';
 import { FRAGMENT_BYTES, MAX_MESSAGE_BYTES } from '../src/protocol/limits.ts';
 import { StreamLink } from '../src/protocol/transports/stream.ts';
 import { WireFloat } from '../src/protocol/values.ts';
@@ -14,12 +15,9 @@ const RUNS = { seed: 20, numRuns: 300 };
 
 async function decoded(chunks) {
   const messages = [];
-  await decodeFrames(
-    (async function* () {
-      yield* chunks;
-    })(),
-    (message) => messages.push(message),
-  );
+  const reader = new FrameReader((message) => messages.push(message));
+  for (const chunk of chunks) reader.push(chunk);
+  reader.end();
   return messages;
 }
 
@@ -72,6 +70,17 @@ test('a damaged frame is refused or read, and never anything worse', () => {
     }),
     { ...RUNS, numRuns: 2000 },
   );
+});
+
+test('lengths are the varints that another library reads and writes', async () => {
+  const messages = [0, 100, 200, 16_300, 16_400, FRAGMENT_BYTES - 20].map((size) => ({
+    text: 'x'.repeat(size),
+  }));
+  const ours = messages.flatMap(encodeFrames);
+  const bodies = [...lengthPrefixed.decode(ours)];
+  const theirs = bodies.map((body) => Buffer.from(lengthPrefixed.encode.single(body).subarray()));
+  expect(Buffer.concat(theirs).equals(Buffer.concat(ours))).toBe(true);
+  expect(await decoded(theirs)).toEqual(messages);
 });
 
 test('a total past 32 bits is a MessagePack integer', () => {

@@ -47,20 +47,39 @@ export function validate<Frame>(schema: v.GenericSchema<Frame>, input: unknown):
   }
 }
 
+/** The parts of a valibot variant, or of one of its objects, that say which frames it is for. */
+interface Tagged<Frame> extends v.GenericSchema<Frame> {
+  readonly key?: string;
+  readonly options?: readonly Tagged<Frame>[];
+  readonly entries?: Readonly<Record<string, object>>;
+}
+
+function tagOf(schema: Tagged<unknown> | undefined, key: string): unknown {
+  if (schema?.options) return tagOf(schema.options[0], key);
+  const tag = schema?.entries?.[key];
+  return tag && 'literal' in tag ? tag.literal : undefined;
+}
+
+/** Goes straight to the alternative that a frame's tags name, where valibot would try each in turn. */
+function selector<Frame>(schema: Tagged<Frame>): (input: object) => v.GenericSchema<Frame> {
+  const { key, options } = schema;
+  if (key === undefined || options === undefined) return () => schema;
+  const byTag = new Map(options.map((option) => [tagOf(option, key), selector(option)]));
+  return (input) => byTag.get(Reflect.get(input, key))?.(input) ?? schema;
+}
+
 /** Another version's frames may differ in any other way, so the version is judged first. */
-function versioned<Frame>(
-  schema: v.GenericSchema<Frame>,
-  peer: string,
-): (input: unknown) => Validated<Frame> {
+function versioned<Frame>(schema: Tagged<Frame>, peer: string): (input: unknown) => Validated<Frame> {
+  const select = selector(schema);
   return (input) => {
-    const version =
-      typeof input === 'object' && input !== null && 'version' in input ? input.version : undefined;
-    if (typeof version !== 'number' || version === PROTOCOL_VERSION) return validate(schema, input);
+    if (typeof input !== 'object' || input === null) return validate(schema, input);
+    const version = 'version' in input ? input.version : undefined;
+    if (typeof version !== 'number' || version === PROTOCOL_VERSION) return validate(select(input), input);
     return {
       refusal: `the ${peer} speaks protocol version ${version}, and this side speaks ${PROTOCOL_VERSION}`,
     };
   };
 }
 
-export const validateFrontEndFrame = versioned(FrontEndFrame, 'front-end');
-export const validateEngineFrame = versioned(EngineFrame, 'engine');
+export const validateFrontEndFrame = versioned<FrontEndFrame>(FrontEndFrame, 'front-end');
+export const validateEngineFrame = versioned<EngineFrame>(EngineFrame, 'engine');

@@ -186,12 +186,6 @@ const ending = {
 
 const Report = v.variant('kind', [
   v.strictObject({
-    kind: v.literal('static'),
-    status: Status,
-    diagnostics: v.array(Diagnostic),
-    audit: v.optional(v.string()),
-  }),
-  v.strictObject({
     kind: v.literal('ran'),
     ...ending,
     /** With `ok`: the value, or its rendering, as the dispatch asked. */
@@ -199,6 +193,12 @@ const Report = v.variant('kind', [
     /** Every byte that was captured. */
     stdoutTotal: Count,
     stderrTotal: Count,
+    audit: v.optional(v.string()),
+  }),
+  v.strictObject({
+    kind: v.literal('static'),
+    status: Status,
+    diagnostics: v.array(Diagnostic),
     audit: v.optional(v.string()),
   }),
 ]);

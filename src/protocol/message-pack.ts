@@ -1,6 +1,6 @@
 // Plain MessagePack that loses nothing. This is msgpackr, with what it would blur put right.
 
-import { addExtension, Packr } from 'msgpackr/pack';
+import { addExtension, Packr, RESERVE_START_SPACE } from 'msgpackr/pack';
 import { WireFloat } from './values.ts';
 
 const messagePack = new Packr({
@@ -24,16 +24,20 @@ addExtension({
   },
 } as unknown as Parameters<typeof addExtension>[0]);
 
-export function pack(message: object): Buffer {
-  return messagePack.pack(withWideCounts(message));
+type Fields = Readonly<Record<string, unknown>>;
+
+/** The first `headroom` bytes of the result are left for the caller to fill. */
+export function pack(message: object, headroom = 0): Buffer {
+  return messagePack.pack(withWideCounts(message as Fields), RESERVE_START_SPACE | headroom);
 }
 
 /** msgpackr writes a number past 32 bits as a float. Values see to that themselves; these are the counts. */
-function withWideCounts(fields: object): object {
+function withWideCounts(fields: Fields): Fields {
   let widened = fields;
-  for (const [key, field] of Object.entries(fields)) {
-    const isWide = Number.isSafeInteger(field) && field > 0xffffffff;
-    const sent = isWide ? BigInt(field) : key === 'report' ? withWideCounts(field) : field;
+  for (const key in fields) {
+    const field = fields[key];
+    const isWide = typeof field === 'number' && field > 0xffffffff && Number.isSafeInteger(field);
+    const sent = isWide ? BigInt(field) : key === 'report' ? withWideCounts(field as Fields) : field;
     if (sent !== field) widened = { ...widened, [key]: sent };
   }
   return widened;

@@ -323,10 +323,7 @@ function requestFor(program: wire.Program, given: options.RunOptions): TurnReque
 function publicReport(report: wire.Report, stdout: Buffer, stderr: Buffer): Report {
   if (report.kind === 'static')
     return { ...report, stdout, stderr, stdoutTotal: 0, stderrTotal: 0, timedOut: false };
-  return {
-    ...report,
-    value: report.value === undefined ? undefined : fromWire(report.value),
-    stdout,
-    stderr,
-  };
+  const value = report.value === undefined ? undefined : fromWire(report.value);
+  // The frame's own object is ours to keep, and a spread would be a tenth of the cost of a small turn.
+  return Object.assign(report, { value, stdout, stderr });
 }

@@ -2,13 +2,15 @@
 
 import type { Duplex } from 'node:stream';
 import type { Link, Receiver } from '../connection.ts';
-import { decodeFrames, encodeFrames, FramingError } from '../framing.ts';
+import { encodeFrames, FrameReader, FramingError } from '../framing.ts';
+import { Vigil } from './vigil.ts';
 
 export class StreamLink<Frame extends { readonly type: string }> implements Link<Frame> {
   /** Frames that wait their turn. They stay out of the stream's own buffer so that control can overtake them. */
   private waiting: Uint8Array[] = [];
   private flushScheduled = false;
   private closing = false;
+  private readonly vigil = new Vigil();
 
   constructor(private readonly stream: Duplex) {
     stream.on('drain', this.flush);
@@ -37,13 +39,28 @@ export class StreamLink<Frame extends { readonly type: string }> implements Link
   }
 
   /** Feeds `receiver` until the stream ends. `received` holds bytes that were read before it was a stream. */
-  async listen(receiver: Receiver, received: Uint8Array[] = []): Promise<void> {
-    try {
-      await decodeFrames(chunksOf(this.stream, received), (message) => receiver.receive(message));
-    } catch (error) {
-      if (!(error instanceof FramingError)) throw error;
-      receiver.malformed(error.message);
-    }
+  listen(receiver: Receiver, received: readonly Buffer[] = []): Promise<void> {
+    const reader = new FrameReader((message) => receiver.receive(message));
+    return new Promise((resolve, reject) => {
+      let isOver = false;
+      const read = (chunk?: Buffer) => {
+        if (isOver) return;
+        isOver = chunk === undefined;
+        this.vigil.heard();
+        try {
+          if (chunk) reader.push(chunk);
+          else reader.end();
+        } catch (error) {
+          isOver = true;
+          if (error instanceof FramingError) receiver.malformed(error.message);
+          else reject(error);
+        }
+        if (isOver) resolve();
+      };
+      for (const chunk of received) read(chunk);
+      const end = () => read();
+      this.stream.on('data', read).on('end', end).on('close', end).on('error', end);
+    });
   }
 
   private readonly flush = (): void => {
@@ -65,45 +82,9 @@ export class StreamLink<Frame extends { readonly type: string }> implements Link
       stream.write(batch.length === 1 ? batch[0] : Buffer.concat(batch));
     }
     this.waiting = waiting.slice(sent);
+    this.vigil.wrote();
     if (this.closing && this.waiting.length === 0) stream.end();
   };
 }
 
 const BATCH_BYTES = 16 * 1024;
-
-/** The stream's own async iterator costs several microseconds more for each chunk. */
-function chunksOf(stream: Duplex, queue: Uint8Array[]): AsyncIterable<Uint8Array> {
-  let ended = false;
-  let waiter: ((result: IteratorResult<Uint8Array>) => void) | undefined;
-  const take = (): IteratorResult<Uint8Array> | undefined => {
-    const value = queue.shift();
-    return value ? { done: false, value } : ended ? { done: true, value: undefined } : undefined;
-  };
-  const wake = () => {
-    const resolve = waiter;
-    const result = resolve && take();
-    if (!result) return;
-    waiter = undefined;
-    resolve(result);
-  };
-  const end = () => {
-    ended = true;
-    wake();
-  };
-  stream.on('data', (chunk: Buffer) => {
-    if (!ended) queue.push(chunk);
-    wake();
-  });
-  stream.on('end', end).on('close', end).on('error', end);
-  const iterator: AsyncIterator<Uint8Array> = {
-    next() {
-      const result = take();
-      return result ? Promise.resolve(result) : new Promise((resolve) => (waiter = resolve));
-    },
-    async return() {
-      ended = true;
-      return { done: true, value: undefined };
-    },
-  };
-  return { [Symbol.asyncIterator]: () => iterator };
-}
