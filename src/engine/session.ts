@@ -19,6 +19,7 @@ import { StandardNames } from './builtins/registry.ts';
 import { CancelScope, CLEANUP_GRACE_MS } from './cancel-scope.ts';
 import type { ShellState } from './context.ts';
 import { Environment } from './environment.ts';
+import type { Authority } from './grants/authority.ts';
 import { Ceilings, ceilingRefusal } from './grants/ceilings.ts';
 import { Hooks } from './hooks.ts';
 import { DescriptorSink } from './io/descriptor-sink.ts';
@@ -47,6 +48,8 @@ const CLOSE_LIMIT_MS = CLEANUP_GRACE_MS + 2000;
 export interface Binding {
   readonly value: Value;
   readonly scheme: Scheme;
+  /** That of the turn which bound it. */
+  readonly madeUnder?: Authority;
 }
 
 type Unnumbered<E> = E extends Event ? Omit<E, 'type' | 'sequence'> : never;

@@ -61,7 +61,11 @@ export const languageGuides: ReadonlyMap<string, Guide> = new Map(
       usage: 'grant [exec: …, fs: …, net: `offline, shell: […]] { … }',
       help:
         'Run a block with less authority. A field that is written limits programs, files, the network or the ' +
-        'shell to what it lists. No inner grant gives back what an outer one withheld.',
+        'shell to what it lists. `fs` takes `read`, `write`, `read-only` and `deny`, each a list of places such ' +
+        'as [`cwd src, `home .cache, `absolute /srv]. `exec` takes `allow` and `deny`, each a list such as ' +
+        '[`name git, `dir `system]. `shell` keeps `chdir and `detach only if it lists them. No inner grant gives ' +
+        'back what an outer one withheld, and variables set inside end with the block. `explain` says ' +
+        '"denied by grant" of a program that may not run.',
     },
     audit: {
       usage: 'audit { … }',

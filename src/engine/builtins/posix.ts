@@ -8,6 +8,8 @@ import { parseSnapshot } from '../bash/snapshot.ts';
 import { context, type ShellState, withContext } from '../context.ts';
 import { glance } from '../files/disk.ts';
 import { recordingCommand } from '../forms/audit.ts';
+import { describeLayer } from '../grants/authority.ts';
+import { trace } from '../grants/regions.ts';
 import { fail, LaunchFailure, orFail } from '../halt.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { expandPath } from '../paths.ts';
@@ -55,9 +57,10 @@ function takeSnapshot(file: number, start: number): void {
     const bytes = Buffer.allocUnsafe(size);
     const snapshot = parseSnapshot(bytes.toString('latin1', 0, readSync(file, bytes, 0, size, start)));
     if (snapshot) for (const note of adopt(shell, snapshot)) tell(note);
-    if (shell.cwd !== cwd && authority.withholding('chdir')) {
+    const refusal = shell.cwd === cwd ? undefined : directoryRefusal(shell.cwd);
+    if (refusal !== undefined) {
       shell.cwd = cwd;
-      tell(`the directory stays ${cwd}: the grant withholds \`chdir`);
+      tell(`the directory stays ${cwd}: ${refusal}`);
     }
     // What confinement did to bash's environment is not the source's doing.
     const imposed = authority
@@ -71,6 +74,14 @@ function takeSnapshot(file: number, start: number): void {
   }
   // A background job may hold the file open for days.
   ftruncateSync(file);
+}
+
+/** Bash may end in a directory that `cd` would not enter, and a later grant of `cwd would then give that away. */
+function directoryRefusal(directory: string): string | undefined {
+  const { authority } = context();
+  if (authority.withholding('chdir')) return 'the grant withholds `chdir';
+  const refusal = authority.confines && authority.fileRefusal('read', trace(authority.onHost(directory)));
+  return refusal ? `reading ${directory} is denied by ${describeLayer(refusal.layer)}` : undefined;
 }
 
 function findBash(shell: ShellState): string {

@@ -12,7 +12,7 @@ import { Agreements } from '../admission.ts';
 import { context, type ShellState, withContext } from '../context.ts';
 import { Failure, fail, orFail } from '../halt.ts';
 import { emptyInput } from '../io/input.ts';
-import { machine } from '../machine/registers.ts';
+import { machine, type Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { anchorPath } from '../paths.ts';
 import { runUnit } from '../runtime/runtime.ts';
@@ -22,7 +22,9 @@ import { Authority } from './authority.ts';
 import { Exclusion } from './exclusion.ts';
 import type { Confinement } from './grant.ts';
 import { freezeLayer, type Layer } from './layer.ts';
+import { ownFilesIn } from './own-files.ts';
 import type { Surroundings } from './places.ts';
+import { quarantined, SideShell } from './quarantine.ts';
 import { ancestorsOf, covers, entryAt, freeze, isWithin, type Link, type Traced } from './regions.ts';
 
 export class Ceilings {
@@ -32,6 +34,7 @@ export class Ceilings {
   private readonly profiles = new Map<string, Layer>();
   private readonly extras = new Map<string, Traced>();
   private readonly resolved = new Map<string, Confinement>();
+  private readonly sideShells = new Map<Confinement, SideShell>();
   /** What turns under a ceiling have been able to write, and since when. */
   private readonly exposed = new Map<string, number>();
 
@@ -45,8 +48,16 @@ export class Ceilings {
     return { cwd, environment, hostEnvironment: this.start.environment, scratch };
   }
 
-  /** The session's ceiling, narrowed by `capabilities`. */
-  *resolve(capabilities: Capabilities): Steps<Confinement> {
+  /** Runs a turn under the session's ceiling, narrowed by `capabilities`. */
+  *under(capabilities: Capabilities, turn: () => Step): Steps {
+    const confinement = yield* this.resolve(capabilities);
+    if (confinement.authority === this.base.authority) return yield turn();
+    const side = this.sideShells.get(confinement) ?? new SideShell(this.session.shell);
+    this.sideShells.set(confinement, side);
+    return yield* quarantined(confinement, side.current(), turn);
+  }
+
+  private *resolve(capabilities: Capabilities): Steps<Confinement> {
     const key = JSON.stringify(capabilities);
     const known = this.resolved.get(key);
     if (known) return known;
@@ -67,8 +78,10 @@ export class Ceilings {
 
   /** Makes capabilities that have been resolved the session's ceiling. */
   lower(capabilities: Capabilities): void {
-    this.base = this.resolved.get(JSON.stringify(capabilities)) as Confinement;
+    const key = JSON.stringify(capabilities);
+    this.base = this.resolved.get(key) as Confinement;
     this.resolved.clear();
+    this.resolved.set(key, this.base);
   }
 
   private extra(written: string): Traced {
@@ -177,12 +190,14 @@ function shippedProfile(name: string): string {
   );
 }
 
-/** The host's own additions. One that names the very place of an exclusion lifts it. */
+/** With ral's own files kept safe, and the host's additions. One that names the very place of an exclusion lifts it. */
 function extended(layer: Layer, reads: readonly Traced[], writes: readonly Traced[]): Layer {
   const { fs } = layer;
   if (fs === undefined) return layer;
   const [read, write] = [reads.map(({ real }) => real), writes.map(({ real }) => real)];
   const denyLifted = fs.deny.filter(({ real }) => read.includes(real) && !write.includes(real));
+  const ownFiles = ownFilesIn([...fs.write, ...write]).map((path) => new Exclusion(path));
+  const readOnly = [...fs.readOnly, ...ownFiles].filter(({ real }) => !write.includes(real));
   return {
     ...layer,
     links: [...layer.links, ...[...reads, ...writes].flatMap(({ links }) => links)],
@@ -190,7 +205,7 @@ function extended(layer: Layer, reads: readonly Traced[], writes: readonly Trace
     fs: {
       read: [...fs.read, ...read],
       write: [...fs.write, ...write],
-      readOnly: [...fs.readOnly.filter(({ real }) => !write.includes(real)), ...denyLifted],
+      readOnly: [...readOnly, ...denyLifted],
       deny: fs.deny.filter(({ real }) => !read.includes(real) && !write.includes(real)),
     },
   };

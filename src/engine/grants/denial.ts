@@ -53,7 +53,9 @@ export function programDenial(name: string, path: string, refusal: Refusal): Lau
     const message = `${name}: cannot run: reading ${path} is denied by ${who}`;
     return new ProgramDenial(message, remedy(refusal, dirname(path), false), NOT_RUNNABLE);
   }
-  const target = name === basename(name) ? `\`name ${name}` : `\`absolute ${resolve(path)}`;
+  // A name is looked up when the grant is made, so it would not find what a PATH set since then does.
+  const isUsual = name === basename(name) && refusal.layer.exec?.searchPath.includes(dirname(path));
+  const target = isUsual ? `\`name ${name}` : `\`absolute ${resolve(path)}`;
   const hint =
     refusal.by === 'allow'
       ? `to allow it, add ${target} to \`exec: [allow: …]\``

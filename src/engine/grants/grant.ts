@@ -1,6 +1,6 @@
 // The `grant` form. Its body stays in the engine, under a narrower authority and that authority's launcher.
 
-import { type Context, context, withContext } from '../context.ts';
+import { type Context, context } from '../context.ts';
 import { Failure } from '../halt.ts';
 import { type Block, force } from '../machine/block.ts';
 import { spend } from '../machine/registers.ts';
@@ -11,6 +11,7 @@ import { List } from '../values/list.ts';
 import type { Authority } from './authority.ts';
 import { recordCheck } from './denial.ts';
 import { freezeLayer, type GrantOptions, type Layer } from './layer.ts';
+import { quarantined } from './quarantine.ts';
 import { intersect, type Region } from './regions.ts';
 
 /** The fuel that resolving a grant's places is worth. */
@@ -31,7 +32,7 @@ export function* grant(options: GrantOptions, body: Block): Steps {
   const authority = outer.narrowedBy(layer);
   if (authority === outer) return force(body);
   flagDeputies(authority);
-  return yield* withContext(session.sandboxes.confinement(authority), () => force(body));
+  return yield* quarantined(session.sandboxes.confinement(authority), { ...shell }, () => force(body));
 }
 
 /** Where a program can be both written and run, a list of programs limits nothing. */

@@ -23,6 +23,8 @@ export interface ProgramRules {
   readonly deny: readonly Exclusion[];
   /** Refused wherever they are. Compare them with `foldName`. */
   readonly deniedNames: ReadonlySet<string>;
+  /** Where its names were looked up. */
+  readonly searchPath: readonly string[];
 }
 
 /** An axis that is undefined is not restricted. */
@@ -104,6 +106,7 @@ class Freezer {
         .map(this.allowance),
       deny: denied.flatMap((target) => this.programs(target, Number.POSITIVE_INFINITY)).map(exclusion),
       deniedNames: new Set(names),
+      searchPath: searchPath(this.surroundings.environment),
     };
   }
 

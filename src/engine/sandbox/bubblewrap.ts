@@ -1,7 +1,6 @@
 // bubblewrap: finding it, and putting a plan into its words. Nothing newer than its version 0.6 is used.
 
-import { readFileSync, realpathSync, type Stats } from 'node:fs';
-import { createRequire } from 'node:module';
+import { readFileSync, type Stats } from 'node:fs';
 import { dirname } from 'node:path';
 import { installedPath } from '../../installation.ts';
 import { identityOf } from '../../os/handles.ts';
@@ -10,6 +9,7 @@ import { hasCapability } from '../../os/privileges.ts';
 import type { Environment } from '../environment.ts';
 import type { Authority } from '../grants/authority.ts';
 import { floor } from '../grants/floor.ts';
+import { nativePackage } from '../grants/own-files.ts';
 import { searchPath } from '../grants/places.ts';
 import { covers, entryAt, trace } from '../grants/regions.ts';
 import type { Expectation } from './messages.ts';
@@ -60,17 +60,12 @@ const identityArguments = lazy(() => {
 
 /** Node, any libraries of its own, the program and koffi, shown apart so that no grant need name them. */
 const runtime = lazy(() => {
-  const koffi = realpathSync(dirname(createRequire(import.meta.url).resolve('koffi')));
   const mapped = new Set(readFileSync('/proc/self/maps', 'utf8').match(/\/.*\.so[.\d]*$/gm));
   const libraries = new Set([...mapped].filter((path) => !covers(floor().region, path)).map(dirname));
   const shown = [
     ...[process.execPath, ...libraries].map((path) => [path, `/host${path}`]),
     [installedPath('dist'), '/dist'],
-    [koffi, '/node_modules/koffi'],
-    [
-      `${koffi}/../@koromix/koffi-linux-${process.arch}`,
-      `/node_modules/@koromix/koffi-linux-${process.arch}`,
-    ],
+    [nativePackage().path, `/node_modules/${nativePackage().name}`],
   ];
   return {
     mounts: shown.flatMap(([source = '', path = '']) => ['--ro-bind-try', source, RUNTIME + path]),

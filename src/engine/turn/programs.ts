@@ -7,6 +7,7 @@ import type { Dispatch } from '../../protocol/frames.ts';
 import { Agreements, admit } from '../admission.ts';
 import { builtinNamed } from '../builtins/registry.ts';
 import { context } from '../context.ts';
+import { requireSameCeiling } from '../grants/quarantine.ts';
 import { fail } from '../halt.ts';
 import { hookRole } from '../hooks.ts';
 import type { Block } from '../machine/block.ts';
@@ -55,10 +56,17 @@ export function runner({ bindings }: Session, { unit, seeds }: SeededUnit, persi
   const { definitions, bindingSpans, checked, source } = unit;
   const expect = (index: number) =>
     persists && context().foreground?.expectBinding?.(source, bindingSpans[index]);
-  const read = (name: string) => ((seeds.get(name) ?? bindings.get(name)) as Binding).value;
+  const read = (name: string) => {
+    const binding = (seeds.get(name) ?? bindings.get(name)) as Binding;
+    requireSameCeiling(name, binding);
+    return binding.value;
+  };
   const define = (index: number, value: Value) => {
     const local = definitions[index];
-    if (persists && local) bindings.set(local.name, { value, scheme: checked.schemes.get(local) as Scheme });
+    if (persists && local) {
+      const scheme = checked.schemes.get(local) as Scheme;
+      bindings.set(local.name, { value, scheme, madeUnder: context().authority });
+    }
     expect(index + 1);
   };
   return () => {

@@ -64,7 +64,7 @@ export class Turn {
       this.foreground = this.takeLease();
     const site = { frame: 'run', source: this.source, span: { start: 0, end: 0 } };
     const onEnd = (ending: Ending) => onReport(this.finish(ending));
-    new Fiber(this.initialContext(), site, () => runSteps(this.run()), onEnd);
+    new Fiber(this.initialContext(), site, () => runSteps(this.enter()), onEnd);
   }
 
   cancel(cause: Cause, fromKeyboard = false): void {
@@ -106,13 +106,15 @@ export class Turn {
     };
   }
 
+  private enter(): Steps {
+    const { session, dispatch } = this;
+    machine.fiber.context = { ...context(), ...this.streams.open(session, dispatch) };
+    const { capabilities } = dispatch;
+    return capabilities ? session.ceilings.under(capabilities, () => runSteps(this.run())) : this.run();
+  }
+
   private *run(): Steps {
     const { session, dispatch, source, scope } = this;
-    machine.fiber.context = { ...context(), ...this.streams.open(session, dispatch) };
-    if (dispatch.capabilities) {
-      const confinement = yield* session.ceilings.resolve(dispatch.capabilities);
-      machine.fiber.context = { ...context(), ...confinement };
-    }
     if (this.trail) flagDeputies(context().authority);
     const program = yield* prepare(dispatch, source, () => {
       if (performance.now() >= this.deadline) scope.cancel('timed-out');

@@ -15,7 +15,7 @@ import { TooComplex, type Type } from './types.ts';
 import { type Environment, needsReadmission, Unit } from './unit.ts';
 
 export { HOOK_SIGNATURES } from './hook-signatures.ts';
-export { type DataShape, type Scheme, sameScheme, schemeOfData } from './scheme.ts';
+export { type DataShape, holdsBlock, type Scheme, sameScheme, schemeOfData } from './scheme.ts';
 export { type CollectionShape, hookParameterShapes, type RowShape, type Shape } from './shape.ts';
 export { showScheme } from './show.ts';
 export { parseSignature } from './signature.ts';

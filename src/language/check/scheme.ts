@@ -149,3 +149,14 @@ function typeOfData(shape: DataShape, depth: number): Type {
   const fields = new Map(members.map(([label, member]) => [label, typeOfData(member, depth + 1)]));
   return 'record' in shape ? row('record', fields) : row('variant', fields, variable('row', GENERIC));
 }
+
+/** Whether a value of this type can have a block anywhere in it, or a handle that gives one. */
+export function holdsBlock(scheme: Scheme): boolean {
+  // A set's iterator visits what is added on the way.
+  const reached = new Set<Type>([scheme]);
+  for (const type of reached) {
+    if (type.head === 'block') return true;
+    for (const part of partsOf(type)) reached.add(part);
+  }
+  return false;
+}
