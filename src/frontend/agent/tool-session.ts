@@ -31,6 +31,8 @@ export interface ToolSessionOptions extends SessionOptions {
   readonly passEnv?: readonly string[] | undefined;
   /** For each of stdout, stderr, the value and the diagnostics. */
   readonly capBytes?: number | undefined;
+  /** Lets workers run past the usual limit. */
+  readonly unlimitedWorkers?: boolean | undefined;
   /** Called with every engine that is started, before its first call: the place to listen for its events. */
   readonly onEngine?: ((session: Session) => void) | undefined;
 }
@@ -49,6 +51,8 @@ export interface ToolWatcher {
   readonly onOutput?: ((chunk: Buffer) => void) | undefined;
   readonly onSurface?: ((value: Surfaced) => void) | undefined;
 }
+
+type Loss = Extract<ToolResult, { kind: 'lost' }>;
 
 interface Engine {
   readonly session: Session;
@@ -95,7 +99,7 @@ export class ToolSession {
         {
           timeoutMs: call.timeoutMs,
           mergeOutput: call.mergeOutput,
-          detachedLimitMs: WORKER_LIMIT_MS,
+          detachedLimitMs: this.options.unlimitedWorkers ? undefined : WORKER_LIMIT_MS,
           result: 'rendered',
           signal: control.signal,
           onStdout: onOutput,
@@ -108,12 +112,20 @@ export class ToolSession {
       );
       return await this.resultOf(engine, call, report);
     } catch (error) {
-      if (!(error instanceof SessionError && error.code === 'lost')) throw error;
-      if (this.starting === starting) this.starting = undefined;
-      return { kind: 'lost', reason: error.message };
+      return this.lossOf(starting, error);
     } finally {
       signal?.removeEventListener('abort', abort);
       this.running.delete(control);
+    }
+  }
+
+  /** Does other work than a tool turn on the present engine, and resolves with the loss if that has died. */
+  async use<T>(work: (session: Session) => Promise<T>): Promise<T | Loss> {
+    const starting = this.current();
+    try {
+      return await work((await starting).session);
+    } catch (error) {
+      return this.lossOf(starting, error);
     }
   }
 
@@ -135,6 +147,13 @@ export class ToolSession {
     await session.close();
   }
 
+  /** Any other error is thrown on. */
+  private lossOf(engine: Promise<Engine>, error: unknown): Loss {
+    if (!(error instanceof SessionError && error.code === 'lost')) throw error;
+    if (this.starting === engine) this.starting = undefined;
+    return { kind: 'lost', reason: error.message };
+  }
+
   private current(): Promise<Engine> {
     if (this.isClosed) return Promise.reject(new SessionError('closed', 'the session is closed'));
     this.starting ??= this.start().catch((error: unknown) => {
@@ -145,7 +164,14 @@ export class ToolSession {
   }
 
   private async start(): Promise<Engine> {
-    const { passEnv, capBytes: _cap, onEngine, env = process.env, ...rest } = this.options;
+    const {
+      passEnv,
+      capBytes: _cap,
+      unlimitedWorkers: _unlimited,
+      onEngine,
+      env = process.env,
+      ...rest
+    } = this.options;
     const capabilities: Capabilities = rest.capabilities ?? DEFAULT_PROFILE;
     const session = await this.openSession({ ...rest, capabilities, env: withoutCredentials(env, passEnv) });
     try {
