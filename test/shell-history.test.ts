@@ -5,6 +5,7 @@ import { dirname } from 'node:path';
 import { expect, test } from 'vitest';
 import { History, historyPath } from '../src/frontend/shell/history.ts';
 import { ROOT, scratchDirectory, startProgram } from './support/sessions.ts';
+import { smallDisk } from './support/small-disk.ts';
 
 const FIXTURE = `${ROOT}test/fixtures/history-v1.jsonl`;
 const ENTRIES = ['git status', 'for [a, b] { |x|\n  echo "$x 日本"\n}', 'ls -l'];
@@ -62,6 +63,24 @@ test('a file that cannot be written is reported once, and the shell still rememb
     ['two', 'one'],
     [expect.stringContaining('cannot save the history')],
   ]);
+});
+
+test('a full disk leaves the file whole, and saving goes on when there is room', async () => {
+  const disk = await smallDisk();
+  const path = `${disk.path}/history`;
+  copyFileSync(FIXTURE, path);
+  const warnings = [];
+  const history = new History(path, (message) => warnings.push(message));
+  disk.fill();
+  // The start of this fits in the file's last block.
+  history.add('x'.repeat(100_000));
+  history.add('unsaved');
+  expect(warnings).toEqual([expect.stringMatching(/cannot save the history.*no space left/i)]);
+  expect(readFileSync(path, 'utf8').startsWith(readFileSync(FIXTURE, 'utf8'))).toBe(true);
+  expect(entriesIn(path)).toEqual(ENTRIES);
+  disk.makeRoom();
+  history.add('next');
+  expect(entriesIn(path)).toEqual(['next', ...ENTRIES]);
 });
 
 test('several processes append at once, and every entry is whole and in order', async () => {

@@ -15,8 +15,8 @@ describe('the loop', () => {
     expect(await shell.run('$[6 * 7]')).toBe('=> 42');
     expect(await shell.run('return ()')).toBe('');
     expect(await shell.run(`printf 'no newline' | from-bytes`)).toBe('no newline');
-    expect(await shell.run('[[name: a, size: 1], [name: b, size: 22]]')).toMatch(
-      /^ +\[name: 'a', size: 1\],\n +\[name: 'b', size: 22\],$/m,
+    expect(await shell.run('[[name: a, size: 1], [name: b, size: 22]]')).toBe(
+      'name  size\n────  ────\na        1\nb       22',
     );
     expect((await shell.run('range 0 30')).split('\n').length).toBeGreaterThan(1);
     shell.resize(200, 50);
@@ -50,6 +50,8 @@ describe('the loop', () => {
     await shell.run(`cd "it's \\$odd"`);
     expect(await shell.run('cd; pwd')).toBe(shell.home);
     expect(await shell.run('cd -; ls')).toBe('file');
+    expect(await shell.run(`echo 'a; cd; b' cd; cd # home`)).toBe('a; cd; b cd');
+    expect(await shell.run('pwd')).toBe(shell.home);
   });
 
   test("`watch` output and a worker's end appear while the shell waits for a line", async () => {
@@ -97,7 +99,7 @@ describe('the rc file', () => {
     expect(await shell.run(`sh -c 'echo $EDITOR $DEPTH $(umask) $(ulimit -n) $(ulimit -c)'`)).toBe(
       'ed 3 0027 200 0',
     );
-    expect(await shell.run(`sh -c 'grep "open files" /proc/$PPID/limits'`)).not.toMatch(/ 200 /);
+    expect(readFileSync(`/proc/${await shell.enginePid()}/limits`, 'utf8')).not.toMatch(/open files +200 /);
     expect(await shell.run('greet you')).toBe('hello you');
     expect(await shell.run('$greeting')).toBe("-> 'hello'");
     expect(shell.output()).toContain("\x1b[36m-> 'hello'");

@@ -108,7 +108,7 @@ const Dispatch = v.strictObject({
   turnLimitMs: v.optional(Milliseconds),
   /** The longest that a worker born in this turn may live. */
   detachedLimitMs: v.optional(Milliseconds),
-  /** `shown` is for a prompt: it is `rendered`, but Unit and Bytes stay data, to be left out and written as they are. */
+  /** `shown` is for a prompt: it is `rendered`, but records in a list make a table, and Unit and Bytes stay data. */
   result: v.picklist(['data', 'rendered', 'shown', 'none']),
   /** How to lay out what the engine renders. */
   display: v.optional(v.strictObject({ color: v.boolean(), columns: Count })),

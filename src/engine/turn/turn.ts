@@ -20,6 +20,7 @@ import { Pause } from '../pause.ts';
 import { type Foreground, SharedGroup } from '../processes/foreground.ts';
 import type { Session } from '../session.ts';
 import { render } from '../values/render.ts';
+import { show } from '../values/table.ts';
 import type { Value } from '../values/value.ts';
 import { toWire } from '../wire-values.ts';
 import { startWorker } from '../workers/registry.ts';
@@ -178,8 +179,9 @@ export class Turn {
     if (audit) toWire(value, 'the result');
     if (result === 'none') return value;
     const asData = result === 'data' || (result === 'shown' && (value === null || Buffer.isBuffer(value)));
+    const layOut = result === 'shown' ? show : render;
     this.result = toWire(
-      asData ? value : yield* render(value, display?.columns ?? DEFAULT_COLUMNS),
+      asData ? value : yield* layOut(value, display?.columns ?? DEFAULT_COLUMNS),
       'the result',
     ).wire;
     return value;

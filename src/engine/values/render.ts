@@ -14,12 +14,13 @@ import { type Value, Variant } from './value.ts';
 /** What nests deeper than this, and does not fit on its line, is shown as an ellipsis. */
 const MAX_DEPTH = 24;
 /** The widest line or table cell. It bounds the recursion of `inline`. */
-const MAX_WIDTH = 1000;
+export const MAX_WIDTH = 1000;
 const INDENT = '  ';
 
-export function* render(value: Value, width: number): Steps<string> {
+/** Records of one shape stay a line each up to `rowWidth`, even if that is past `width`. */
+export function* render(value: Value, width: number, rowWidth = Infinity): Steps<string> {
   if (typeof value === 'string') return quoteOverLines(value);
-  const layout = new Layout(Math.min(width, MAX_WIDTH));
+  const layout = new Layout(Math.min(width, MAX_WIDTH), rowWidth);
   if (!(value instanceof List && (yield* layout.table(value, '')))) yield* layout.value(value, '', 0, 0);
   return layout.text.finish();
 }
@@ -27,7 +28,10 @@ export function* render(value: Value, width: number): Steps<string> {
 class Layout {
   readonly text = new TextBuilder();
 
-  constructor(private readonly width: number) {}
+  constructor(
+    private readonly width: number,
+    private readonly rowWidth: number,
+  ) {}
 
   /** `column` is where the value starts, and `margin` is the indentation of its line. */
   *value(value: Value, margin: string, column: number, depth: number): Steps<void> {
@@ -69,25 +73,12 @@ class Layout {
 
   /** Writes records of one shape a line each, in columns. False, with nothing written, for any other list. */
   *table(list: List, margin: string): Steps<boolean> {
-    const first = list.length >= 2 ? list.at(0) : null;
-    if (!(first instanceof Dict) || first.size === 0) return false;
-    const keys = first.keys();
+    const grid = list.length >= 2 ? yield* gridOf(list, (field) => inline(field, MAX_WIDTH)) : undefined;
+    if (grid === undefined) return false;
+    const { keys, widths, rows } = grid;
     const labels = keys.map(label);
-    const widths = keys.map(() => 0);
-    const rows: string[][] = [];
-    for (const record of list) {
-      if (!(record instanceof Dict) || record.size !== keys.length) return false;
-      const cells: string[] = [];
-      for (const [i, key] of keys.entries()) {
-        const field = record.get(key);
-        const cell = field === undefined ? undefined : inline(field, MAX_WIDTH);
-        if (cell === undefined) return false;
-        cells.push(cell);
-        widths[i] = Math.max(widths[i] as number, columns(cell));
-      }
-      rows.push(cells);
-      if (spend(8 * keys.length)) yield SUSPEND;
-    }
+    const widest = widths.reduce((sum, width, i) => sum + columns(labels[i] as string) + width + 2, 1);
+    if (margin.length + INDENT.length + widest > this.rowWidth) return false;
     this.text.push('[');
     for (const cells of rows) {
       const fields = cells.map((cell, i) => {
@@ -102,8 +93,39 @@ class Layout {
   }
 }
 
+interface Grid {
+  readonly keys: readonly string[];
+  readonly rows: readonly (readonly string[])[];
+  /** For each column, its widest cell and its first value. */
+  readonly widths: readonly number[];
+  readonly samples: readonly Value[];
+}
+
+/** The cells of a list of records of one shape, unless `cellOf` refuses one. */
+export function* gridOf(list: List, cellOf: (field: Value) => string | undefined): Steps<Grid | undefined> {
+  const first = list.length > 0 ? list.at(0) : null;
+  if (!(first instanceof Dict) || first.size === 0) return undefined;
+  const keys = first.keys();
+  const widths = keys.map(() => 0);
+  const rows: string[][] = [];
+  for (const record of list) {
+    if (!(record instanceof Dict) || record.size !== keys.length) return undefined;
+    const cells: string[] = [];
+    for (const [i, key] of keys.entries()) {
+      const field = record.get(key);
+      const cell = field === undefined ? undefined : cellOf(field);
+      if (cell === undefined) return undefined;
+      cells.push(cell);
+      widths[i] = Math.max(widths[i] as number, columns(cell));
+    }
+    rows.push(cells);
+    if (spend(8 * keys.length)) yield SUSPEND;
+  }
+  return { keys, rows, widths, samples: [...first.values()] };
+}
+
 /** The value on one line, if that takes at most `room` columns. The work is bounded by `room` too. */
-function inline(value: Value, room: number): string | undefined {
+export function inline(value: Value, room: number): string | undefined {
   if (room < 1) return undefined;
   const fitting = (line: string): string | undefined => (columns(line) <= room ? line : undefined);
   if (!isNested(value))
@@ -145,7 +167,7 @@ function label(key: string): string {
 }
 
 /** How wide a terminal shows this text. */
-function columns(text: string): number {
+export function columns(text: string): number {
   if (!/[^ -~]/.test(text)) return text.length;
   let total = 0;
   for (const character of text) {

@@ -37,7 +37,14 @@ export function showDiagnostics(report: Report, line: string, color: boolean): s
       ...hints.map((each) => `${paint(color ? '1;36' : undefined, 'hint')}: ${printable(each)}\n`),
     ].join('');
   };
-  return report.diagnostics.map((each) => (isWholeLine(each) ? compact(each) : each.rendered)).join('');
+  // A failure's hint about a pattern says all that the warning about it would.
+  const isRepeat = ({ code }: Diagnostic) =>
+    code === 'W0003' &&
+    report.diagnostics.some((other) => other.code.startsWith('R') && other.hint?.includes('!{glob '));
+  return report.diagnostics
+    .filter((each) => !isRepeat(each))
+    .map((each) => (isWholeLine(each) ? compact(each) : each.rendered))
+    .join('');
 }
 
 export const PROMPT_SOURCE = '<prompt>';

@@ -5,7 +5,7 @@
 // no byte past the end of the line where it can help it: what was typed ahead may be for the command.
 
 export type Input =
-  | { readonly kind: 'line'; readonly text: string; readonly language: 'ral' | 'bash' }
+  | { readonly kind: 'line'; readonly text: string }
   | { readonly kind: 'interrupt' }
   /** Ctrl-D, the end of a pipe, or a terminal that has hung up. */
   | { readonly kind: 'end' };
@@ -13,7 +13,6 @@ export type Input =
 export interface ReadRequest {
   /** May hold colour sequences and line breaks. */
   readonly prompt: string;
-  readonly initial?: string;
   /** The previous line, when it failed for being bash syntax. One key runs it as bash. */
   readonly bashRetry?: string;
 }

@@ -29,8 +29,7 @@ export class PlainReader implements LineReader {
       }
       if (line !== 'end') text += line.toString();
       // What the input left unfinished is submitted, so that the parser says what is missing.
-      if (line === 'end' || !isUnfinished(text))
-        return { kind: 'line', text: text.replace(/\r?\n$/, ''), language: 'ral' };
+      if (line === 'end' || !isUnfinished(text)) return { kind: 'line', text: text.replace(/\r?\n$/, '') };
     }
   }
 

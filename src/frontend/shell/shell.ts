@@ -9,6 +9,7 @@ import { complain, type RunRequest, say } from '../command-line.ts';
 import { SessionError } from '../engine-client.ts';
 import { PROMPT_SOURCE, showDiagnostics, showValue, unfinishedWork } from './display.ts';
 import { hookCall, type SessionState, ShellEngine, type TurnOptions } from './engine.ts';
+import { failedAsBash, withHome, withPrevious } from './habits.ts';
 import type { Input, LineReader } from './line-reader.ts';
 import { Notices } from './notices.ts';
 import { type ServiceHost, ShellServices } from './services.ts';
@@ -18,9 +19,7 @@ import { ShellTerminal } from './terminal.ts';
 const FALLBACK_PROMPT = '❯ ';
 /** Engines that may die in a row before the shell gives up, without one of them reaching a prompt. */
 const START_ATTEMPTS = 3;
-/** `cd` alone, or `cd -`, as the first statement of a line. */
-const CD_HABIT = /^\s*cd(\s+-)?(?=[ \t]*(?:$|[;\n]))/;
-const BASH_SYNTAX = /^[LP]/;
+const PREVIOUS = 'previous-directory';
 const ENDING_SIGNALS = ['SIGHUP', 'SIGTERM'] as const;
 
 /** Unwinds the loop. */
@@ -71,7 +70,7 @@ class Shell implements ServiceHost {
     for (;;) {
       const input = await this.read(this.reader);
       if (input.kind === 'end') await this.leave(this.lastStatus, isTerminal(0));
-      else if (input.kind === 'line' && input.text.trim() !== '') await this.submit(input);
+      else if (input.kind === 'line' && input.text.trim() !== '') await this.submit(input.text);
     }
   }
 
@@ -219,15 +218,13 @@ class Shell implements ServiceHost {
     return typeof prompt === 'string' ? prompt : FALLBACK_PROMPT;
   }
 
-  private async submit({ text, language }: Input & { kind: 'line' }): Promise<void> {
-    const { terminal } = this;
-    const habit = language === 'ral' ? CD_HABIT.exec(text) : null;
-    const back = habit?.[1] === undefined ? undefined : this.previousDirectory;
-    if (habit?.[1] && back === undefined) return void complain('cd: there is no previous directory', 1);
-    const line = habit ? text.replace(CD_HABIT, () => (back ? 'cd $previous-directory' : 'cd ~')) : text;
-    const program: Program = language === 'ral' ? source(line) : { kind: 'bash', name: PROMPT_SOURCE, text };
-    const report = await this.engine.turn(program, {
-      ...(back && seeding('previous-directory', back)),
+  private async submit(text: string): Promise<void> {
+    const { terminal, previousDirectory } = this;
+    const back = withPrevious(text, PREVIOUS);
+    if (back && !previousDirectory) return void complain('cd: there is no previous directory', 1);
+    const line = withHome(back ?? text);
+    const report = await this.engine.turn(source(line), {
+      ...(back && previousDirectory && seeding(PREVIOUS, previousDirectory)),
       io: 'inherit',
       stdin: 'inherit',
       terminal: 'leased',
@@ -270,13 +267,6 @@ const source = (text: string): Program => ({ kind: 'source', name: PROMPT_SOURCE
 const seeding = (name: string, value: string): TurnOptions => ({
   bindings: { keys: [name], values: [value] },
 });
-
-function failedAsBash({ kind, diagnostics: [first] }: Report): boolean {
-  return (
-    first !== undefined &&
-    ((kind === 'static' && BASH_SYNTAX.test(first.code)) || /`posix /.test(first.hint ?? ''))
-  );
-}
 
 function startingDirectory(): string {
   try {

@@ -169,7 +169,7 @@ export function moveVertically(
 const deleteForward: Command = ({ buffer }) => void remove(buffer, nextBoundary);
 
 const BINDINGS: readonly (readonly [keys: string, command: Command])[] = [
-  ['enter', (editing) => (isUnfinished(editing.buffer.text) ? insertNewline(editing) : 'accept')],
+  ['enter', (editing) => (isUnfinished(`${editing.buffer.text}\n`) ? insertNewline(editing) : 'accept')],
   ['alt-enter shift-enter', insertNewline],
   ['ctrl-o', () => 'run-as-bash'],
   ['ctrl-c', () => 'interrupt'],

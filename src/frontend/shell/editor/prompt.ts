@@ -54,7 +54,7 @@ export class Prompt implements KeyListener {
     private readonly resolve: (input: Input) => void,
   ) {
     const { services, history, memory, pushed } = around;
-    const initial = request.initial === undefined ? (pushed.pop() ?? lineOf('')) : lineOf(request.initial);
+    const initial = pushed.pop() ?? lineOf('');
     this.settings = services.settings();
     this.editor = new Editor(initial, this.settings.editMode, history, memory);
     this.advisor = new Advisor(services, () => this.idle());
@@ -160,7 +160,7 @@ export class Prompt implements KeyListener {
     const { editor } = this;
     switch (outcome) {
       case 'accept':
-        return this.finish({ kind: 'line', text: editor.buffer.text, language: 'ral' });
+        return this.finish({ kind: 'line', text: editor.buffer.text });
       case 'run-as-bash': {
         const text = editor.buffer.text || this.request.bashRetry;
         if (text === undefined) return this.act('bell');

@@ -1,0 +1,86 @@
+// A result at the prompt. A list of records is a table under its field names, and no line is wider than the
+// terminal: long cells wrap, so that nothing is left out.
+
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
+import { isInt } from './arithmetic.ts';
+import { List } from './list.ts';
+import { escapeUnprintable, quoteVisibly } from './quote.ts';
+import { columns, gridOf, inline, MAX_WIDTH, render } from './render.ts';
+import { TextBuilder } from './text.ts';
+import { Float, type Value } from './value.ts';
+
+const GAP = '  ';
+/** Columns that would have to be narrower than this read worse than a record at a time. */
+const NARROWEST = 10;
+
+export function* show(value: Value, width: number): Steps<string> {
+  const table = value instanceof List ? yield* tabulate(value, width) : undefined;
+  return table ?? (yield* render(value, width, width));
+}
+
+function* tabulate(list: List, width: number): Steps<string | undefined> {
+  const grid = yield* gridOf(list, cellOf);
+  if (grid === undefined) return undefined;
+  const header = grid.keys.map(asCell);
+  const natural = header.map((name, i) => Math.max(columns(name), grid.widths[i] as number));
+  const widths = narrowed(natural, width - GAP.length * (header.length - 1));
+  if (widths === undefined) return undefined;
+  const alignsRight = grid.samples.map((sample) => isInt(sample) || sample instanceof Float);
+  const text = new TextBuilder();
+  let separator = '';
+  for (const cells of [header, widths.map((each) => '─'.repeat(each)), ...grid.rows]) {
+    const parts = cells.map((cell, i) => wrapped(cell, widths[i] as number));
+    for (let line = 0; parts.some((lines) => line < lines.length); line++) {
+      const padded = parts.map((lines, i) => {
+        const part = lines[line] ?? '';
+        const padding = ' '.repeat((widths[i] as number) - columns(part));
+        return alignsRight[i] ? padding + part : part + padding;
+      });
+      text.push(separator + padded.join(GAP).trimEnd());
+      separator = '\n';
+      if (spend(8 * cells.length)) yield SUSPEND;
+    }
+  }
+  return text.finish();
+}
+
+function cellOf(value: Value): string | undefined {
+  if (typeof value !== 'string') return inline(value, MAX_WIDTH);
+  return value.length > MAX_WIDTH ? undefined : asCell(value);
+}
+
+/** Text goes without quotes, unless some of it could then not be seen. */
+function asCell(text: string): string {
+  return text !== '' && text === escapeUnprintable(text.trim()) ? text : quoteVisibly(text);
+}
+
+/** Cuts the widest columns down to one width, the greatest at which they all fit in `room`. */
+function narrowed(widths: readonly number[], room: number): number[] | undefined {
+  let left = room;
+  for (const [index, width] of widths.toSorted((a, b) => a - b).entries()) {
+    const share = Math.floor(left / (widths.length - index));
+    if (width > share) return share < NARROWEST ? undefined : widths.map((each) => Math.min(each, share));
+    left -= width;
+  }
+  return [...widths];
+}
+
+/** Breaks after a space or a slash where it can. */
+function wrapped(cell: string, width: number): string[] {
+  if (columns(cell) <= width) return [cell];
+  const lines = [''];
+  let room = width;
+  for (const word of cell.split(/(?<=[ /])/)) {
+    for (const piece of columns(word) <= width ? [word] : word) {
+      const needed = columns(piece);
+      if (needed > room) {
+        lines.push('');
+        room = width;
+      }
+      lines[lines.length - 1] += piece;
+      room -= needed;
+    }
+  }
+  return lines;
+}
