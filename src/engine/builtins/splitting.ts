@@ -16,17 +16,24 @@ interface Splitter {
   safeCut(text: string, from: number): number;
 }
 
-const GAP = new RegExp(`[${SPACES}]+`);
+const GAPS = new RegExp(`[${SPACES}]+`, 'g');
+const OTHER_SPACE = new RegExp(`[${SPACES.replace(' ', '')}]`);
 
 const WORDS: Splitter = {
   split(text) {
-    const found = text.split(GAP);
-    if (found[found.length - 1] === '') found.pop();
-    if (found[0] === '') found.shift();
+    // Looking for one character is twice as fast as splitting by a regex.
+    const spaced = OTHER_SPACE.test(text) ? text.replace(GAPS, ' ') : text;
+    const found: string[] = [];
+    for (let start = 0, { length } = spaced; start < length; ) {
+      const gap = spaced.indexOf(' ', start);
+      const end = gap < 0 ? length : gap;
+      if (end > start) found.push(spaced.slice(start, end));
+      start = end + 1;
+    }
     return found;
   },
   safeCut(text, from) {
-    const gap = text.slice(from).search(GAP);
+    const gap = text.slice(from).search(GAPS);
     return gap < 0 ? text.length : from + gap;
   },
 };

@@ -6,7 +6,7 @@ import { fail, Stop } from '../halt.ts';
 import { flushGathered } from '../io/sink.ts';
 import type { Value } from '../values/value.ts';
 import { checkHeap } from './heap.ts';
-import { type Frame, machine, type Step, SUSPEND } from './registers.ts';
+import { type Frame, machine, type Step, SUSPEND, UNIT_FRAME } from './registers.ts';
 import type { Steps } from './steps.ts';
 
 /** Calls between unwindings. That many frames of any kind fit in Node's stack. */
@@ -103,7 +103,8 @@ export class Fiber {
         if (pending.kind === 'halt' && !frame.recover) continue;
         const step = pending.kind === 'value' ? frame.resume(pending.value) : frame.recover?.(pending.halt);
         this.pending = step === SUSPEND ? NO_VALUE : { kind: 'value', value: step };
-        while (saved.length > 0) stack.push(saved.pop() as Frame);
+        for (let next = saved.pop(); next; next = saved.pop())
+          if (next !== UNIT_FRAME || stack.at(-1) !== next) stack.push(next);
         if (step === SUSPEND || --machine.fuel < 0) return;
       } catch (halt) {
         saved.length = 0;

@@ -22,7 +22,13 @@ function measure(): { used: number; limit: number } {
   return { used: heap.used_heap_size + heap.external_memory, limit: heap.heap_size_limit * USABLE_SHARE };
 }
 
+/** A process this small has hardly begun to use its heap, and the means to measure that are slow to load. */
+const SMALL_PROCESS_BYTES = 64 * 2 ** 20;
+let isSmall = true;
+
 export function checkHeap(wanted = 0): void {
+  isSmall &&= process.memoryUsage.rss() + wanted < SMALL_PROCESS_BYTES;
+  if (isSmall) return;
   let { used, limit } = measure();
   if (used + wanted <= limit) return;
   // The memory of dead buffers is freed in the background, and is only sure to be gone after the next collection.

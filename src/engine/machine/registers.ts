@@ -37,6 +37,13 @@ export function save(frame: Frame): typeof SUSPEND {
   return SUSPEND;
 }
 
+/** Two of these in a row do the work of one, so the scheduler keeps one, and the call above is a tail call. */
+export const UNIT_FRAME: Frame = { resume: () => null };
+
+export function thenUnit(step: Step): Step {
+  return step === SUSPEND ? save(UNIT_FRAME) : null;
+}
+
 /**
  * Charges for `items` units of work, a unit being about one call, element or 64 bytes. Returns true
  * when the fuel is gone, and a loop that may run long must then `yield SUSPEND`.

@@ -18,12 +18,16 @@ import { poll, waitOut } from '../machine/fiber.ts';
 import { machine } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
-import { indivisible } from './foreground.ts';
+import { indivisible, SharedGroup } from './foreground.ts';
 import { type Child, terminalIsInherited } from './launcher.ts';
 import { explainLaunchError, findProgram } from './lookup.ts';
 
 /** How long output may trail a process that has exited, when a descendant still holds its pipe. */
 export const PIPE_GRACE_MS = 30;
+
+/** A signal sent to the whole group can be seen to kill a command before the front-end has passed it on. */
+const GROUP_SIGNAL_GRACE_MS = 100;
+const GROUP_SIGNALS = new Set([signals.SIGTERM, signals.SIGHUP]);
 
 const KEY_CAUSES = new Map<number, Cause>([
   [signals.SIGINT, 'interrupted'],
@@ -136,6 +140,8 @@ class Run {
     const stop = this.last?.kind === 'stopped' ? this.last : undefined;
     const tornDown = !this.hasEnded();
     if (tornDown) yield* this.tearDown(scope.cause ?? (stop ? 'cancelled' : 'reader-gone'));
+    else if (this.mayHaveDiedWithGroup())
+      yield* waitOut(() => scope.cause !== undefined, this.changes.add, GROUP_SIGNAL_GRACE_MS);
     for (const pump of this.pumps) pump.takeWritten();
     if (!tornDown)
       yield* waitOut(() => this.pumps.every((pump) => pump.ended), this.changes.add, PIPE_GRACE_MS);
@@ -162,6 +168,13 @@ class Run {
 
   private hasEnded(): boolean {
     return this.last !== undefined && this.last.kind !== 'stopped';
+  }
+
+  private mayHaveDiedWithGroup(): boolean {
+    const { last, context } = this;
+    return (
+      last?.kind === 'killed' && GROUP_SIGNALS.has(last.signal) && context.foreground instanceof SharedGroup
+    );
   }
 
   /** Asks the process and all under it to end, and kills what has not when the grace is over. */

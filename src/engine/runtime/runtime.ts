@@ -16,7 +16,7 @@ import { within } from '../forms/within.ts';
 import { grant } from '../grants/grant.ts';
 import { fail } from '../halt.ts';
 import { apply, Block, type Code, force } from '../machine/block.ts';
-import { type Frame, machine, type Step, save } from '../machine/registers.ts';
+import { type Frame, machine, type Step, save, thenUnit } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { homeDirectory } from '../paths.ts';
 import { command, program } from '../processes/command.ts';
@@ -91,6 +91,7 @@ const runtime = lazy(
   (): Record<RuntimeName, unknown> => ({
     machine,
     suspend: (code: Code, at: number, variables: Value[]) => save(new CodeFrame(code, at, variables)),
+    thenUnit,
     Block,
     Float,
     Variant,

@@ -107,7 +107,8 @@ function show(report: Report, { check }: RunRequest): void {
     say(2, `${report.audit}\n`);
     return;
   }
-  for (const { code, rendered } of report.diagnostics) if (check || !code.startsWith('W')) say(2, rendered);
+  // Hiding a standard name is often meant. The other warnings are of a script that does not do what it says.
+  for (const { code, rendered } of report.diagnostics) if (check || code !== 'W0001') say(2, rendered);
   if (report.kind === 'ran' && report.cause !== undefined && report.cause !== 'reader-gone')
     complain(report.cause, report.status);
 }

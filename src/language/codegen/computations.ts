@@ -3,7 +3,14 @@
 
 import type { BlockExpr, Bound, Comp, Expr, Local, Statement } from '../core.ts';
 import type { Span } from '../source.ts';
-import { type Branch, type Destination, DISCARD, FunctionBuilder, RETURN } from './function-builder.ts';
+import {
+  type Branch,
+  type Destination,
+  DISCARD,
+  FunctionBuilder,
+  RETURN,
+  RETURN_UNIT,
+} from './function-builder.ts';
 import { bindPattern, patternText } from './patterns.ts';
 import { declare, enterSite, named, runtime, type Scope, site } from './scope.ts';
 import { literal, type RuntimeName } from './unit-builder.ts';
@@ -227,7 +234,7 @@ function withOperandsEvaluated(scope: Scope, comp: Comp): Comp {
 
 function conditional(scope: Scope, { branches, otherwise }: Of<'if'>, destination: Destination): void {
   const force = (arm: Expr, to: Destination) => () => call(scope, arm, () => [], arm.span, to);
-  const to = otherwise ? destination : DISCARD;
+  const to = otherwise ? destination : destination.kind === 'return' ? RETURN_UNIT : DISCARD;
   const choices = branches.map(
     ({ condition, arm }): Branch => ({ test: () => value(scope, condition), body: force(arm, to) }),
   );

@@ -22,6 +22,8 @@ export type Destination =
   { readonly kind: 'return' | 'discard' } | { readonly kind: 'assign'; readonly to: string };
 
 export const RETURN: Destination = { kind: 'return' };
+/** A tail position whose result is `()`, whatever the computation gives. */
+export const RETURN_UNIT: Destination = { kind: 'return' };
 export const DISCARD: Destination = { kind: 'discard' };
 
 export interface Branch {
@@ -43,6 +45,7 @@ export class FunctionBuilder {
   private readonly temporaries: string[] = [];
   private temporariesInUse = 0;
   private labels = 0;
+  private jumps = false;
 
   constructor(
     private readonly unit: UnitBuilder,
@@ -75,14 +78,16 @@ export class FunctionBuilder {
   }
 
   deliver(value: string, destination: Destination): void {
-    if (destination.kind === 'return') this.emit(`return ${value};`);
+    if (destination.kind === 'return') this.emit(`return ${destination === RETURN_UNIT ? 'null' : value};`);
     else if (destination.kind === 'assign') this.emit(`${destination.to} = ${value};`);
   }
 
   /** A call that may suspend. In tail position there is nothing to save. */
   call(call: string, destination: Destination): void {
     if (destination.kind === 'return') {
-      this.emit(`return ${call};`);
+      this.emit(
+        `return ${destination === RETURN_UNIT ? `${this.unit.runtime('thenUnit')}(${call})` : call};`,
+      );
       return;
     }
     const label = ++this.labels;
@@ -107,7 +112,7 @@ export class FunctionBuilder {
       if (this.makesClosures) return `return ${this.name}(${['null', ...args].join(', ')});`;
       const copy = args.map((arg, index) => `${copies[index]} = ${arg};`);
       const assign = this.params.map((param, index) => `${param} = ${copies[index]};`);
-      return [...copy, ...assign, 'at = 0; continue run;'].join(' ');
+      return [...copy, ...assign, this.jumpTo(0)].join(' ');
     });
   }
 
@@ -118,7 +123,7 @@ export class FunctionBuilder {
     let end: number | undefined;
     const leave = () => {
       if (destination.kind === 'return') return '';
-      return end === undefined ? `break ${exit};` : `at = ${end}; continue run;`;
+      return end === undefined ? `break ${exit};` : this.jumpTo(end);
     };
     const plain = (text: string) => () => (end === undefined && destination.kind !== 'return' ? text : '');
     this.emit(plain(`${exit}: {`));
@@ -129,7 +134,7 @@ export class FunctionBuilder {
         const before = this.labels;
         let skip: number | undefined;
         this.emit(() =>
-          skip === undefined ? `if (${condition}) {` : `if (!(${condition})) { at = ${skip}; continue run; }`,
+          skip === undefined ? `if (${condition}) {` : `if (!(${condition})) { ${this.jumpTo(skip)} }`,
         );
         body();
         if (this.labels > before) skip = ++this.labels;
@@ -141,15 +146,22 @@ export class FunctionBuilder {
     this.emit(end === undefined ? plain('}') : `case ${end}:`);
   }
 
+  private jumpTo(label: number): string {
+    this.jumps = true;
+    return `at = ${label}; continue run;`;
+  }
+
   finish(): string {
     const saved = [...this.params, ...this.variables];
     const restore = saved.map((name, index) => `${name} = resumed.variables[${index}];`);
+    const body = this.lines.map((line) => (typeof line === 'string' ? line : line())).join('\n');
     return [
       `function ${this.name}(${['resumed', ...this.params].join(', ')}) {`,
       `var ${['at = 0', 'result', ...this.variables].join(', ')};`,
       `if (resumed !== null) { at = resumed.at; result = resumed.result; ${restore.join(' ')} }`,
-      'run: for (;;) switch (at) {\ncase 0:',
-      this.lines.map((line) => (typeof line === 'string' ? line : line())).join('\n'),
+      // V8 makes better code of a function that has no loop.
+      `run: ${this.jumps ? 'for (;;) ' : ''}switch (at) {\ncase 0:`,
+      body,
       `}\nreturn ${this.unit.runtime('suspend')}(${this.name}, at, [${saved.join(', ')}]);\n}`,
     ].join('\n');
   }

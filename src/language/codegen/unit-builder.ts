@@ -7,6 +7,7 @@
 export type RuntimeName =
   | 'machine'
   | 'suspend'
+  | 'thenUnit'
   | 'Block'
   | 'Float'
   | 'Variant'

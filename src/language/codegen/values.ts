@@ -189,12 +189,8 @@ function binary(scope: Scope, expr: Of<'binary'>): string {
   if (isArithmetic(operator)) {
     const { general, small } = ARITHMETIC[operator];
     const to = scope.code.temporary();
-    const result = `(${to} = ${small(a, b)})`;
-    // A numeral is never negative, so it can push a sum or a difference past one end only.
-    // Division by zero gives NaN, which fails either test.
-    let inRange = `${result} <= ${SAFE} && ${to} >= -${SAFE}`;
-    if (isNumeral(b) && operator !== '*')
-      inRange = operator === '+' ? `${result} <= ${SAFE}` : `${result} >= -${SAFE}`;
+    // The first test costs nothing while V8 sees 32-bit results. Division by zero gives NaN, which fails both.
+    const inRange = `(((${to} = ${small(a, b)}) | 0) === ${to} || ${to} <= ${SAFE} && ${to} >= -${SAFE})`;
     scope.code.emit(
       `if (!(${bothSmall} && ${inRange})) ` +
         `{ ${enterSite(scope, 'arithmetic', expr.span)} ${to} = ${runtime(scope, general)}(${a}, ${b}); }`,
