@@ -21,6 +21,11 @@ const WARM_UP = String.raw`
   let key = !{keys $table}[0]; let text = printf '%s' $table[$key]
 `;
 
+const MCP_WARM_UP = `\
+{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"build","version":"0"}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/list"}
+`;
+
 /**
  * A script for both sh and Node. sh takes `-c` itself, the call that ssh, scp and make use: that spares them
  * Node's start, and what Node does to their descriptors, ignored signals and limits.
@@ -31,20 +36,32 @@ process.argv[1] = __filename;
 require('./ral.cjs');
 `;
 
-rmSync('dist', { recursive: true, force: true });
-await Promise.all([
-  build({
+/** A bundle for src/cached-bundle.ts to run. Its cache is empty until a run records it. */
+async function cachedBundle(name: string, options: BuildOptions): Promise<void> {
+  const outfile = `dist/${name}.cjs`;
+  await build({
     ...commonJs,
-    entryPoints: ['src/main.ts'],
-    outfile: 'dist/program.cjs',
+    ...options,
+    outfile,
     // Without comments the bundle is ASCII, which V8 holds at one byte a character.
     minifyWhitespace: true,
     lineLimit: 200,
     legalComments: 'linked',
     supported: { 'dynamic-import': false },
-    banner: { js: `(function (require, __filename) { 'use strict'; ${MODULE_URL}` },
+    banner: { js: `(function (require, __filename, module) { 'use strict'; ${MODULE_URL}` },
     footer: { js: '})' },
-  }),
+  });
+  // A regular expression's source is the one place where the bundler leaves other characters as they are.
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(outfile, readFileSync(outfile, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+  writeFileSync(`dist/${name}.cache`, '');
+}
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  cachedBundle('program', { entryPoints: ['src/main.ts'] }),
+  // Its engines are always children.
+  cachedBundle('mcp', { entryPoints: ['src/mcp-main.ts'], external: ['./src/engine/serve.ts'] }),
   build({
     ...commonJs,
     entryPoints: ['src/launch.ts'],
@@ -62,15 +79,14 @@ await Promise.all([
 chmodSync('dist/ral.cjs', 0o755);
 writeFileSync('dist/ral-sh.cjs', RAL_SH, { mode: 0o755 });
 
-// A regular expression's source is the one place where the bundler leaves other characters as they are.
-const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-writeFileSync(
-  'dist/program.cjs',
-  readFileSync('dist/program.cjs', 'utf8').replace(/[\u0080-\uffff]/g, escaped),
-);
-
-writeFileSync('dist/program.cache', '');
 const recording = { PATH: process.env.PATH, RAL_RECORD_CODE_CACHE: '1' };
+// The server's run records the program's cache too, so it goes first and that cache is then emptied.
+execFileSync(process.execPath, ['dist/ral.cjs', 'mcp', '--profile', 'dangerous'], {
+  env: recording,
+  input: MCP_WARM_UP,
+  stdio: ['pipe', 'ignore', 'inherit'],
+});
+writeFileSync('dist/program.cache', '');
 for (const transport of ['identity', 'child']) {
   execFileSync(process.execPath, ['dist/ral.cjs', '--transport', transport, '-c', WARM_UP], {
     env: recording,

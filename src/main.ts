@@ -17,6 +17,11 @@ async function main(args: readonly string[]): Promise<number> {
   }
   if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
   if (args[0] === '--launcher') return (await import('./engine/sandbox/launcher-main.ts')).main();
+  if (args[0] === 'mcp') {
+    const { runBundle } = await import('./cached-bundle.ts');
+    const { installedPath } = await import('./installation.ts');
+    return runBundle<typeof import('./mcp-main.ts')>(installedPath('dist/mcp')).main(args.slice(1));
+  }
 
   const request = parseCommandLine(isLogin ? ['--login', ...args] : args);
   if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);

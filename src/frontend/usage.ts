@@ -8,6 +8,7 @@ Usage:
   ral [OPTION…] FILE [ARG…]       run a script
   ral [OPTION…] -c SOURCE [ARG…]  run the source given
   ral [OPTION…] -s                run the source on standard input
+  ral mcp [OPTION…]               serve sessions to an MCP client; see \`ral mcp --help\`
 
 Options:
   --check               compile, and run nothing

@@ -48,7 +48,7 @@ export function renderResult(result: ToolResult): string {
   }
 }
 
-function section(name: string, text: string): string {
+export function section(name: string, text: string): string {
   return text && `<${name}>\n${text}${text.endsWith('\n') ? '' : '\n'}</${name}>\n`;
 }
 

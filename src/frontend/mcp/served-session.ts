@@ -1,0 +1,151 @@
+// One session as a client sees it. Its calls run in order, and none waits longer than the server's patience:
+// a turn that is slower becomes a task, and the calls behind it are turned away without having run.
+
+import { describeLoss, describeWorkerEnd } from '../agent/tool-result.ts';
+import {
+  type OpenSession,
+  type ToolCall,
+  ToolSession,
+  type ToolSessionOptions,
+} from '../agent/tool-session.ts';
+import { Tail } from '../client/output.ts';
+import type { Session } from '../client/session.ts';
+import { CAP_BYTES, capped, failed, joined, type Reply, succeeded } from './reply.ts';
+import { type Activity, inBackground, startTurn, type Task } from './task.ts';
+import type { Tasks } from './tasks.ts';
+import { settlesWithin } from './waiting.ts';
+
+export interface Settings {
+  readonly openSession: OpenSession;
+  readonly options: ToolSessionOptions;
+  readonly patienceMs: number;
+}
+
+const WATCHED_BYTES = 2 ** 20;
+
+export class ServedSession {
+  /** Settles when every call so far has been answered. */
+  private line: Promise<unknown> = Promise.resolve();
+  /** The last turn that outlasted its call. */
+  private holder: Task | undefined;
+  private watched = new Tail(WATCHED_BYTES);
+  /** The ids of background commands, whose ends are told as those of tasks. */
+  private readonly background = new Set<number>();
+  private tools!: ToolSession;
+
+  private constructor(
+    readonly handle: string,
+    private readonly patienceMs: number,
+    private readonly tasks: Tasks,
+  ) {}
+
+  static async open(handle: string, settings: Settings, tasks: Tasks): Promise<ServedSession> {
+    const served = new ServedSession(handle, settings.patienceMs, tasks);
+    served.tools = await ToolSession.open(settings.openSession, {
+      ...settings.options,
+      builtins: ['agent'],
+      capBytes: CAP_BYTES,
+      unlimitedWorkers: true,
+      onEngine: (session) => served.listenTo(session),
+    });
+    return served;
+  }
+
+  async confinement() {
+    return (await this.tools.engine()).confinement;
+  }
+
+  run(call: ToolCall, signal: AbortSignal): Promise<Reply> {
+    return this.inOrder(signal, async (deadline) => {
+      const startedAt = performance.now();
+      const turn = startTurn(this.tools, call);
+      signal.addEventListener('abort', turn.stop);
+      const hasEnded = await settlesWithin(turn.whole, deadline - startedAt);
+      signal.removeEventListener('abort', turn.stop);
+      if (hasEnded) return turn.whole;
+      this.holder = this.tasks.add(this.handle, 'turn', turn, startedAt);
+      const { text } = await this.holder.read({ waitMs: 0, signal });
+      return succeeded(text, `It goes on. ${this.waysPast(this.holder)}`);
+    });
+  }
+
+  start(call: ToolCall, signal: AbortSignal): Promise<Reply> {
+    return this.inOrder(signal, async () => {
+      const { source, language, timeoutMs } = call;
+      const worker = await this.tools.use((session) =>
+        session.start(source.toWellFormed(), { language, timeoutMs }),
+      );
+      if ('reason' in worker) return failed(describeLoss(worker.reason));
+      this.background.add(worker.id);
+      const activity: Activity = inBackground(worker, call);
+      if (signal.aborted) activity.stop();
+      const { handle } = this.tasks.add(this.handle, 'background', activity, performance.now());
+      return succeeded(
+        `Started ${handle} in the background. \`read\` gives its output, and \`cancel\` stops it.`,
+      );
+    });
+  }
+
+  /** What has been written, since the last time, by processes that outlived their commands and by `watch`. */
+  looseOutput(signal: AbortSignal): Promise<Reply> {
+    return this.inOrder(signal, async () => {
+      const stray = await this.tools.use((session) => session.strayOutput());
+      if ('reason' in stray) return failed(describeLoss(stray.reason));
+      const bytes = Buffer.concat([stray, this.watched.from(0)]);
+      this.watched = new Tail(WATCHED_BYTES);
+      return succeeded(capped(bytes));
+    });
+  }
+
+  describe(): string {
+    const tasks = this.tasks.of(this.handle).map((task) => `  ${task.handle} (${task.title}) ${task.state}`);
+    return joined(
+      `${this.handle}: ${this.isHeld() ? `busy with ${this.holder?.handle}` : 'ready'}`,
+      ...tasks,
+    );
+  }
+
+  close(): Promise<void> {
+    for (const task of this.tasks.of(this.handle)) this.tasks.forget(task);
+    return this.tools.close();
+  }
+
+  /** Time in the line counts towards the deadline. */
+  private inOrder(signal: AbortSignal, work: (deadline: number) => Promise<Reply>): Promise<Reply> {
+    const deadline = performance.now() + this.patienceMs;
+    const answer = this.line.then(() => {
+      signal.throwIfAborted();
+      if (this.holder === undefined || !this.isHeld()) return work(deadline);
+      const { handle, title, state } = this.holder;
+      return failed(
+        `Nothing ran: session ${this.handle} is busy. ${handle} (${title}) ${state}.`,
+        this.waysPast(this.holder),
+      );
+    });
+    this.line = answer.then(
+      () => {},
+      () => {},
+    );
+    return answer;
+  }
+
+  private isHeld(): boolean {
+    return this.holder !== undefined && this.holder.outcome === undefined;
+  }
+
+  private waysPast({ handle }: Task): string {
+    return `Wait for ${handle} with \`read\`, stop it with \`cancel\`, or work meanwhile in another session, from \`open_session\`.`;
+  }
+
+  private listenTo(session: Session): void {
+    this.background.clear();
+    session.on('watch-output', (lines) => this.watched.add(lines));
+    session.on('worker-ended', (worker) =>
+      // A command that ends at once is heard of in the same moment as its start.
+      setImmediate(() => {
+        if (!this.background.delete(worker.id))
+          this.tasks.note(`${this.handle}: ${describeWorkerEnd(worker)}`);
+      }),
+    );
+  }
+}

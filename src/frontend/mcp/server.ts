@@ -1,0 +1,28 @@
+// Serves the tools on standard input and output, until the client goes.
+
+import { StdioServerTransport, serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Confinement } from '../client/options.ts';
+import { complain } from '../command-line.ts';
+import type { Sessions } from './sessions.ts';
+import { createTools } from './tools.ts';
+
+/** The protocol has no way to refuse a larger one, so it ends the connection. */
+const LARGEST_MESSAGE_BYTES = 64 * 2 ** 20;
+
+export function serve(sessions: Sessions, confinement: Confinement): Promise<void> {
+  return new Promise((resolve) => {
+    const transport = new StdioServerTransport(undefined, undefined, {
+      maxBufferSize: LARGEST_MESSAGE_BYTES,
+    });
+    serveStdio(() => createTools(sessions, confinement), {
+      transport,
+      onerror: ({ message }) => complain(`mcp: ${message}`, 1),
+    });
+    const { onclose } = transport;
+    transport.onclose = () => {
+      onclose?.();
+      resolve();
+    };
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void transport.close());
+  });
+}

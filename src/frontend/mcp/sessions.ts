@@ -1,0 +1,57 @@
+// The sessions of one server, by handle. Each starts where the server did, since that is what a profile is
+// resolved against: a model that could choose the directory could choose what it may write.
+
+import { ServedSession, type Settings } from './served-session.ts';
+import { Tasks } from './tasks.ts';
+
+export const DEFAULT_SESSION = 'default';
+const MOST_SESSIONS = 16;
+
+export class Sessions {
+  readonly tasks = new Tasks();
+  private readonly byHandle = new Map<string, Promise<ServedSession>>();
+  private count = 0;
+
+  constructor(readonly settings: Settings) {}
+
+  /** The default session is started whenever it is wanted and not there. */
+  get(handle = DEFAULT_SESSION): Promise<ServedSession> {
+    const found = this.byHandle.get(handle) ?? (handle === DEFAULT_SESSION ? this.start(handle) : undefined);
+    if (found) return found;
+    const handles = new Set([DEFAULT_SESSION, ...this.byHandle.keys()]);
+    throw new Error(
+      `No session has the handle ${JSON.stringify(handle)}; there are ${[...handles].join(', ')}.`,
+    );
+  }
+
+  has(handle: string): boolean {
+    return handle === DEFAULT_SESSION || this.byHandle.has(handle);
+  }
+
+  open(): Promise<ServedSession> {
+    if (this.byHandle.size >= MOST_SESSIONS)
+      throw new Error(`${MOST_SESSIONS} sessions are open, which is the most; close one first.`);
+    return this.start(`s${++this.count}`);
+  }
+
+  all(): Promise<ServedSession[]> {
+    return Promise.all(this.byHandle.values());
+  }
+
+  async close(handle: string): Promise<void> {
+    const session = this.get(handle);
+    this.byHandle.delete(handle);
+    await (await session).close();
+  }
+
+  async closeAll(): Promise<void> {
+    await Promise.allSettled([...this.byHandle.keys()].map((handle) => this.close(handle)));
+  }
+
+  private start(handle: string): Promise<ServedSession> {
+    const starting = ServedSession.open(handle, this.settings, this.tasks);
+    this.byHandle.set(handle, starting);
+    starting.catch(() => this.byHandle.delete(handle));
+    return starting;
+  }
+}

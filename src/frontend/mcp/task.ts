@@ -1,0 +1,185 @@
+// Work that outlasts the call which began it: a background command, or a turn that was slow to end.
+
+import { excerpt, excerptText } from '../agent/excerpt.ts';
+import { describeLoss, type Stop, section } from '../agent/tool-result.ts';
+import type { ToolCall, ToolSession } from '../agent/tool-session.ts';
+import { wholeCharacters } from '../client/output.ts';
+import type { Ending } from '../client/report.ts';
+import { HostWorker, type Worker } from '../client/worker.ts';
+import { CAP_BYTES, capped, describeChange, failed, joined, type Reply, replyFor } from './reply.ts';
+import { settlesWithin } from './waiting.ts';
+
+/** Time enough for the end of a command to follow its last output. */
+const END_AFTER_OUTPUT_MS = 20;
+const TITLE_CHARACTERS = 60;
+const CHANGES_CAP_BYTES = 4000;
+
+export interface Outcome {
+  /** A few words, such as "ended with status 1". */
+  readonly summary: string;
+  /** What there is to tell besides the output. */
+  readonly rest: Reply;
+}
+
+export interface Activity {
+  readonly call: ToolCall;
+  readonly output: Pick<Worker, 'read' | 'waitFor'>;
+  /** It never rejects. */
+  readonly ended: Promise<Outcome>;
+  stop(): void;
+}
+
+export interface Turn extends Activity {
+  /** The answer for a call that sees it end. */
+  readonly whole: Promise<Reply>;
+}
+
+export function startTurn(tools: ToolSession, call: ToolCall): Turn {
+  const control = new AbortController();
+  const stop = () => control.abort();
+  const output = new HostWorker(stop);
+  let changes = '';
+  const shownChanges = () => section('changes', capped(changes, CHANGES_CAP_BYTES));
+  const running = tools.run(call, {
+    signal: control.signal,
+    onOutput: (chunk) => output.receive(chunk),
+    onSurface: (value) => {
+      if (changes.length < CAP_BYTES) changes += describeChange(value);
+    },
+  });
+  const ended = running
+    .then((result): Outcome => {
+      if (result.kind === 'lost') return lost(result.reason);
+      if (result.kind === 'static') return { summary: 'did not compile', rest: replyFor(call, result, '') };
+      const { status, stop, value, diagnostics } = result;
+      const text = joined(shownChanges(), section('value', value), diagnostics);
+      return { summary: summaryOf(status, stop?.kind), rest: { text, isError: status !== 0 } };
+    })
+    .catch((error: Error) => ({ summary: 'was stopped', rest: failed(error.message) }))
+    .finally(() => output.end(new Error('the turn ended')));
+  return {
+    call,
+    output,
+    ended,
+    stop,
+    whole: running.then((result) => replyFor(call, result, shownChanges())),
+  };
+}
+
+export function inBackground(worker: Worker, call: ToolCall): Activity {
+  const outcomeOf = ({ status, timedOut, outcome, error, diagnostics }: Ending): Outcome => {
+    const summary = summaryOf(
+      status,
+      timedOut ? 'timed-out' : outcome === 'stopped' ? 'cancelled' : undefined,
+    );
+    // All that bash's failure has to tell is its status.
+    const isPlain =
+      outcome === 'stopped' || (call.language === 'bash' && error?.message.includes(`status ${status}`));
+    const why = isPlain ? '' : diagnostics.map(({ rendered }) => rendered).join('');
+    return {
+      summary,
+      rest: { text: capped(why), isError: status !== 0 },
+    };
+  };
+  const ended = worker.done.then(outcomeOf, (error: Error) => lost(error.message));
+  return { call, output: worker, ended, stop: () => void worker.kill() };
+}
+
+function summaryOf(status: number, stop: Stop['kind'] | undefined): string {
+  if (stop === undefined) return `ended with status ${status}`;
+  return stop === 'cancelled' ? 'was cancelled' : 'timed out';
+}
+
+const lost = (reason: string): Outcome => ({ summary: 'was lost', rest: failed(describeLoss(reason)) });
+
+export interface ReadRequest {
+  readonly cursor?: number | undefined;
+  readonly until?: string | undefined;
+  readonly waitMs: number;
+  readonly signal?: AbortSignal | undefined;
+}
+
+export class Task {
+  readonly title: string;
+  outcome: Outcome | undefined;
+  /** Whether the model has heard of the outcome. */
+  isEndTold = false;
+  /** Settles once `outcome` is set. */
+  readonly ended: Promise<void>;
+  /** The furthest that any read has got. */
+  private cursor = 0;
+
+  constructor(
+    readonly handle: string,
+    readonly kind: 'turn' | 'background',
+    private readonly activity: Activity,
+    private readonly startedAt: number,
+  ) {
+    const words = activity.call.source
+      .trim()
+      .slice(0, 10 * TITLE_CHARACTERS)
+      .replace(/\s+/g, ' ');
+    this.title = words.length > TITLE_CHARACTERS ? `${words.slice(0, TITLE_CHARACTERS)}…` : words;
+    this.ended = activity.ended.then((outcome) => {
+      this.outcome = outcome;
+    });
+  }
+
+  get state(): string {
+    return (
+      this.outcome?.summary ??
+      `is running, after ${Math.round((performance.now() - this.startedAt) / 1000)} s`
+    );
+  }
+
+  stop(): void {
+    this.activity.stop();
+  }
+
+  /** From a given cursor it reads a page. Otherwise it reads all that is new, and cuts the middle to fit. */
+  async read({ cursor, until, waitMs, signal }: ReadRequest): Promise<Reply> {
+    const from = cursor ?? this.cursor;
+    let isMissing = false;
+    if (until !== undefined) {
+      const found = this.activity.output.waitFor(until, { cursor: from, timeoutMs: waitMs, signal });
+      isMissing = await found.then(
+        () => false,
+        () => true,
+      );
+    }
+    if (waitMs > 0)
+      await settlesWithin(this.ended, until === undefined ? waitMs : END_AFTER_OUTPUT_MS, signal);
+    // The answer to a cancelled call is never sent, so it must use up nothing.
+    signal?.throwIfAborted();
+
+    const { output, cursor: end, dropped } = this.activity.output.read(from);
+    const start = end - output.length;
+    const isPaged = cursor !== undefined && output.length > CAP_BYTES;
+    const bytes = isPaged ? output.subarray(0, wholeCharacters(output.subarray(0, CAP_BYTES))) : output;
+    const next = start + bytes.length;
+    this.cursor = Math.max(this.cursor, next);
+    const outcome = isPaged ? undefined : this.outcome;
+    this.isEndTold ||= outcome !== undefined;
+    const facts = [
+      `${this.handle} ${this.state}`,
+      isMissing && 'the text has not appeared',
+      bytes.length === 0 && 'no new output',
+      isPaged && `${end - next} more bytes`,
+      `cursor ${next}`,
+    ];
+    const text = joined(
+      dropped > 0 ? `[… ${dropped} older bytes are no longer kept …]` : '',
+      withinCap(bytes, start),
+      outcome?.rest.text ?? '',
+      `[${facts.filter(Boolean).join('; ')}]`,
+    );
+    return { text, isError: outcome?.rest.isError ?? false };
+  }
+}
+
+function withinCap(bytes: Buffer, start: number): string {
+  const cut = excerpt(bytes, CAP_BYTES);
+  // A byte that is not UTF-8 has become three, so the head's length is not sure to be that of its bytes.
+  const skipped = cut.head.includes('\uFFFD') ? 0 : Buffer.byteLength(cut.head);
+  return excerptText(cut, `read them from cursor ${start + skipped}`);
+}

@@ -1,0 +1,59 @@
+// The tasks of every session, by handle, and the news that rides on the next answer.
+
+import { type Activity, Task } from './task.ts';
+
+const KEPT_ENDED_TASKS = 20;
+const MOST_NOTES = 20;
+
+export class Tasks {
+  private readonly byHandle = new Map<string, { task: Task; session: string }>();
+  private count = 0;
+  private notes: string[] = [];
+  private moreNotes = 0;
+  /** Those that have ended, the oldest first. */
+  private ended: Task[] = [];
+
+  add(session: string, kind: Task['kind'], activity: Activity, startedAt: number): Task {
+    const task = new Task(`t${++this.count}`, kind, activity, startedAt);
+    this.byHandle.set(task.handle, { task, session });
+    void task.ended.then(() => this.ended.push(task));
+    return task;
+  }
+
+  get(handle: string): Task {
+    const found = this.byHandle.get(handle);
+    if (found) return found.task;
+    const tasks =
+      this.byHandle.size > 0 ? `there are ${[...this.byHandle.keys()].join(', ')}` : 'there are none';
+    throw new Error(`No task has the handle ${JSON.stringify(handle)}; ${tasks}.`);
+  }
+
+  of(session: string): Task[] {
+    return [...this.byHandle.values()].flatMap((entry) => (entry.session === session ? entry.task : []));
+  }
+
+  forget(task: Task): void {
+    task.isEndTold = true;
+    this.byHandle.delete(task.handle);
+  }
+
+  note(text: string): void {
+    if (this.notes.length < MOST_NOTES) this.notes.push(`[${text}]`);
+    else this.moreNotes++;
+  }
+
+  /** Each piece is given once. A task is forgotten only after an earlier answer has told of its end. */
+  takeNews(): string[] {
+    const told = this.ended.filter(({ isEndTold }) => isEndTold);
+    for (const task of told.slice(0, -KEPT_ENDED_TASKS)) this.forget(task);
+    this.ended = this.ended.filter(({ handle }) => this.byHandle.has(handle));
+    for (const task of this.ended.filter(({ isEndTold }) => !isEndTold)) {
+      this.note(`${task.handle} (${task.title}) ${task.state}; \`read\` gives its output`);
+      task.isEndTold = true;
+    }
+    const news = this.moreNotes > 0 ? [...this.notes, `[and ${this.moreNotes} more have ended]`] : this.notes;
+    this.notes = [];
+    this.moreNotes = 0;
+    return news;
+  }
+}

@@ -1,0 +1,156 @@
+// The tools: their names, arguments and descriptions, and what each asks of the sessions.
+
+import { McpServer, type ToolAnnotations } from '@modelcontextprotocol/server';
+import { toStandardJsonSchema } from '@valibot/to-json-schema';
+import * as v from 'valibot';
+import { version } from '../../../package.json';
+import type { ToolCall } from '../agent/tool-session.ts';
+import type { Confinement } from '../client/options.ts';
+import { describeSandbox, RAL_PRIMER, sandboxHint } from './guidance.ts';
+import { plainText } from './plain-text.ts';
+import { failed, joined, type Reply, succeeded } from './reply.ts';
+import type { Sessions } from './sessions.ts';
+
+const text = (description: string) => v.pipe(v.string(), v.description(description));
+const flag = (description: string) => v.optional(v.pipe(v.boolean(), v.description(description)));
+const count = (description: string) =>
+  v.optional(v.pipe(v.number(), v.integer(), v.minValue(0), v.description(description)));
+
+const RUN_OPTIONS = {
+  timeout: v.optional(
+    v.pipe(
+      v.number(),
+      // A smaller number is most likely meant as seconds, and would kill the command in the middle of its work.
+      v.minValue(1000, 'it is in milliseconds, and at least 1000'),
+      v.maxValue(2 ** 31 - 1),
+      v.description('Milliseconds after which it is killed. With none, it is never killed.'),
+    ),
+  ),
+  background: flag(
+    "Return a task handle at once, for a server or a long job. It starts from the session's state and changes none of it.",
+  ),
+  session: v.optional(text('A handle from open_session. Leave it out for the default session.')),
+};
+const TASK = text('A task handle, such as t1.');
+
+const ONLY_READS = { readOnlyHint: true, openWorldHint: false };
+
+export function createTools(sessions: Sessions, confinement: Confinement): McpServer {
+  const { patienceMs } = sessions.settings;
+  const patience = `${patienceMs / 1000} s`;
+  const instructions = `A shell session that keeps its state. ${describeSandbox(confinement)} Variables that look like credentials are withheld.`;
+  const server = new McpServer({ name: 'ral', version }, { instructions });
+
+  function tool<const Entries extends v.ObjectEntries>(
+    name: string,
+    about: { description: string; annotations?: ToolAnnotations },
+    entries: Entries,
+    answer: (
+      args: v.InferOutput<v.StrictObjectSchema<Entries, undefined>>,
+      signal: AbortSignal,
+    ) => Promise<Reply>,
+  ): void {
+    const known = Object.keys(entries).join(', ') || 'none';
+    const schema = v.strictObject(entries, ({ expected }) =>
+      expected === 'never' ? `there is no such argument; there are ${known}` : 'it is required',
+    );
+    const inputSchema = toStandardJsonSchema<v.GenericSchema>(schema);
+    server.registerTool(name, { ...about, inputSchema }, async (args, { mcpReq: { signal } }) => {
+      const reply = await answer(args as v.InferOutput<typeof schema>, signal).catch((error: Error) =>
+        failed(error.message),
+      );
+      const news = signal.aborted ? [] : sessions.tasks.takeNews();
+      const hint = reply.isError ? sandboxHint(reply.text, confinement) : '';
+      const whole = joined(reply.text || '(no output)', hint, ...news);
+      return { content: [{ type: 'text', text: plainText(whole) }], isError: reply.isError };
+    });
+  }
+
+  async function run(
+    call: ToolCall,
+    { timeout, background, session }: v.InferOutput<v.ObjectSchema<typeof RUN_OPTIONS, undefined>>,
+    signal: AbortSignal,
+  ): Promise<Reply> {
+    const served = await sessions.get(session);
+    return served[background ? 'start' : 'run']({ ...call, timeoutMs: timeout }, signal);
+  }
+
+  tool(
+    'bash',
+    {
+      description: `Run a bash command. The directory, variables, functions and aliases carry to the next call. Standard input is empty, and standard output and error come back together, in order; a status is shown if it is not 0. Long output loses its middle, and the whole is kept in a file. A command still running after ${patience} is not killed: it comes back as a task handle for \`read\` and \`cancel\`.`,
+    },
+    { command: text('Bash source, of any number of lines.'), ...RUN_OPTIONS },
+    ({ command, ...options }, signal) =>
+      run({ source: command, language: 'bash', mergeOutput: true }, options, signal),
+  );
+
+  tool(
+    'ral',
+    { description: RAL_PRIMER },
+    { source: text('ral source.'), ...RUN_OPTIONS },
+    ({ source, ...options }, signal) => run({ source, language: 'ral' }, options, signal),
+  );
+
+  tool(
+    'read',
+    {
+      description: `Get a task's new output and its state. It waits, up to ${patience}, for \`until\` or for a foreground command to end; a background one is read at once unless \`wait\` is given. With a session's handle, it gets what processes left running with & have written.`,
+      annotations: ONLY_READS,
+    },
+    {
+      handle: TASK,
+      until: v.optional(text('Return as soon as the output has this exact text.')),
+      wait: count('The most milliseconds to wait for `until`, or else for the end.'),
+      cursor: count('Read one page from this byte offset, rather than all since the last read.'),
+    },
+    async ({ handle, until, wait, cursor }, signal) => {
+      if (sessions.has(handle)) return (await sessions.get(handle)).looseOutput(signal);
+      const task = sessions.tasks.get(handle);
+      const isPatient = until !== undefined || (task.kind === 'turn' && cursor === undefined);
+      return task.read({
+        cursor,
+        until,
+        signal,
+        waitMs: Math.min(patienceMs, wait ?? (isPatient ? patienceMs : 0)),
+      });
+    },
+  );
+
+  tool(
+    'cancel',
+    { description: 'Stop a task and its processes, and get its last output. The session keeps its state.' },
+    { handle: TASK },
+    async ({ handle }, signal) => {
+      const task = sessions.tasks.get(handle);
+      task.stop();
+      return succeeded((await task.read({ waitMs: patienceMs, signal })).text);
+    },
+  );
+
+  tool(
+    'open_session',
+    {
+      description:
+        'Start another session, to work while one is busy. It has its own variables and directory, and starts where the default one did.',
+    },
+    {},
+    async () => succeeded(`Opened session ${(await sessions.open()).handle}.`),
+  );
+
+  tool(
+    'close_session',
+    { description: 'End a session, its tasks and its processes. The default session then starts afresh.' },
+    { session: text("The session's handle, or `default`.") },
+    async ({ session }) => {
+      await sessions.close(session);
+      return succeeded(`Closed session ${session}.`);
+    },
+  );
+
+  tool('list', { description: 'List the sessions and their tasks.', annotations: ONLY_READS }, {}, async () =>
+    succeeded(...(await sessions.all()).map((session) => session.describe())),
+  );
+
+  return server;
+}

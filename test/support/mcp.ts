@@ -1,0 +1,36 @@
+// The official MCP client, connected to the built `ral mcp` in a scratch project.
+
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { expect, onTestFinished } from 'vitest';
+import { makeWorld } from './confinement.ts';
+import { RAL } from './sessions.ts';
+
+export const UNCONFINED = ['--profile', 'dangerous'];
+
+export async function mcpServer(
+  flags = UNCONFINED,
+  { world = makeWorld(), env = {}, clientOptions = {} } = {},
+) {
+  const transport = new StdioClientTransport({
+    command: process.execPath,
+    args: [RAL, 'mcp', ...flags],
+    cwd: world.project,
+    env: { ...world.env, ...env },
+  });
+  const client = new Client({ name: 'test', version: '0' }, clientOptions);
+  onTestFinished(() => client.close());
+  await client.connect(transport);
+  const answer = async (name, args = {}, options = {}) => {
+    const { content, isError } = await client.callTool({ name, arguments: args }, options);
+    return { text: content[0].text, isError };
+  };
+  const expecting = (wanted) => async (name, args, options) => {
+    const { text, isError } = await answer(name, args, options);
+    expect(isError, text).toBe(wanted);
+    return text;
+  };
+  const [call, fails] = [expecting(false), expecting(true)];
+  const bash = (command, rest = {}) => call('bash', { command, ...rest });
+  return { ...world, client, pid: transport.pid, answer, call, fails, bash };
+}
