@@ -19,6 +19,8 @@ describe('loading', () => {
   test.each([
     ['return [nett: `offline]', /T0076/],
     ['let p = [net: `offline]; return $p', /T0077/],
+    ['', /T0077/],
+    ['# return [net: `offline]', /T0077/],
     ['return [gpu: `withheld]', /T0026/],
     ['return [fs: [read: [src]]]', /a list of places/],
     ['return [fs: [read: [`absolute src]]]', /the profile `p.ral`: `absolute src: the path is not absolute/],

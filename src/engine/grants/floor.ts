@@ -23,7 +23,7 @@ const DIRECTORIES = [
 const IN_ETC = `alternatives ld.so.cache ld.so.conf ld.so.conf.d nsswitch.conf resolv.conf hosts host.conf gai.conf
   services protocols passwd group localtime timezone os-release debian_version locale.alias mime.types terminfo
   ssl/certs ssl/cert.pem ssl/openssl.cnf ca-certificates pki/ca-trust pki/tls/certs pki/tls/openssl.cnf
-  crypto-policies gitconfig fonts`;
+  crypto-policies gitconfig fonts hostname manpath.config`;
 const VERSIONED_IN_ETC = /^(python|java|perl)/;
 
 export const floor = lazy(() => {

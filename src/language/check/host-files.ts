@@ -159,7 +159,8 @@ function tailOf(unit: Unit, comp: Comp): Comp | undefined {
 
 function checkTail(unit: Unit, file: HostFile, tail: Comp | 'binding' | undefined, span: Span): void {
   const value = typeof tail === 'object' && tail.kind === 'return' ? tail.value : undefined;
-  const isEmpty = tail === undefined || value?.kind === 'unit';
+  // A profile that was cut short must not mean no restriction.
+  const isEmpty = tail === undefined ? file !== 'profile' : value?.kind === 'unit';
   const fields = isEmpty
     ? []
     : value?.kind === 'record' && value.base === undefined
