@@ -44,7 +44,8 @@ async function cachedBundle(name: string, options: BuildOptions): Promise<void> 
     ...options,
     outfile,
     // Without comments the bundle is ASCII, which V8 holds at one byte a character.
-    minifyWhitespace: true,
+    minify: true,
+    inject: ['src/os/clock.ts'],
     lineLimit: 200,
     legalComments: 'linked',
     supported: { 'dynamic-import': false },
