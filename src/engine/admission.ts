@@ -31,6 +31,8 @@ interface Refusal {
 
 /** Only a recursive shape goes this deep. What lies beneath is set aside and walked from a fresh stack. */
 const MAX_DEPTH = 1000;
+const REMEMBER_AFTER = 1 << 24;
+const MAX_REMEMBERED = 1 << 20;
 
 /** The reason that a value does not have the shape, if it does not. */
 export function admit(value: Value, shape: Shape, agreements: Agreements): string | undefined {
@@ -47,6 +49,8 @@ export function admit(value: Value, shape: Shape, agreements: Agreements): strin
 
 class Walk {
   readonly setAside: [Value, Shape][] = [];
+  private readonly met = new Map<List | Dict, Shape>();
+  private itemsMet = 0;
 
   constructor(private readonly agreements: Agreements) {}
 
@@ -84,8 +88,9 @@ class Walk {
     { element }: CollectionShape,
     depth: number,
   ): Refusal | undefined {
-    if (element.kind === 'any') return undefined;
+    if (element.kind === 'any' || this.hasMet(collection, element)) return undefined;
     const items = collection instanceof List ? collection.toArray() : collection.values();
+    this.itemsMet += items.length;
     for (let index = 0; index < items.length; index++) {
       const refusal = this.part(items[index] as Value, element, depth);
       if (refusal === undefined) continue;
@@ -93,6 +98,15 @@ class Walk {
       return refusal;
     }
     return undefined;
+  }
+
+  /** Parts shared within a value can be met exponentially often, so a long walk skips repeats. */
+  private hasMet(collection: List | Dict, element: Shape): boolean {
+    if (this.itemsMet < REMEMBER_AFTER) return false;
+    if (this.met.get(collection) === element) return true;
+    if (this.met.size === MAX_REMEMBERED) this.met.clear();
+    this.met.set(collection, element);
+    return false;
   }
 
   private record(record: Dict, shape: Shape & RowShape, depth: number): Refusal | undefined {

@@ -14,7 +14,7 @@ import type { HookKind } from '../protocol/frames.ts';
 import { Agreements, admit } from './admission.ts';
 import { completionHooks } from './completion/hooks.ts';
 import { context } from './context.ts';
-import { captureBytes, withoutLineEnd } from './forms/capture.ts';
+import { captureBytes } from './forms/capture.ts';
 import { guarded } from './forms/recovery.ts';
 import { describeConfinement } from './grants/grant.ts';
 import { Failure } from './halt.ts';
@@ -25,6 +25,7 @@ import { runSteps, type Steps } from './machine/steps.ts';
 import { shellHooks } from './startup/shell-hooks.ts';
 import { statusOf } from './turn/report.ts';
 import { Dict } from './values/dict.ts';
+import { withoutLineEnd } from './values/lines.ts';
 import type { Value } from './values/value.ts';
 
 /** The conditions under which a kind of hook runs. They are the hook's to decide, not its caller's. */

@@ -4,6 +4,10 @@ import { join } from 'node:path';
 import type { ShellState } from './context.ts';
 import type { Environment } from './environment.ts';
 import { fail } from './halt.ts';
+import { spendOn } from './machine/registers.ts';
+
+/** Far more than the kernel takes. */
+export const MAX_PATH_LENGTH = 65_536;
 
 const XDG_BASES: ReadonlyMap<string, string> = new Map([
   ['config', '.config'],
@@ -23,6 +27,8 @@ export function homeDirectory(environment: Environment): string {
 
 /** Expands a leading `~` or `xdg:NAME`. */
 export function expandPath(path: string, environment: Environment): string {
+  if (path.length > MAX_PATH_LENGTH) fail(`a path is limited to ${MAX_PATH_LENGTH} characters`);
+  spendOn(path);
   if (path === '~' || path.startsWith('~/')) return homeDirectory(environment) + path.slice(1);
   if (!path.startsWith('xdg:')) return path;
   const [, name = '', rest = ''] = /^xdg:([^/]*)(.*)$/s.exec(path) ?? [];

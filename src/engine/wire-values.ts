@@ -5,6 +5,7 @@ import { MAX_MESSAGE_BYTES, MAX_VALUE_DEPTH } from '../protocol/limits.ts';
 import { WireFloat, type WireValue, wireInt } from '../protocol/values.ts';
 import { fail } from './halt.ts';
 import { reserve } from './machine/heap.ts';
+import { spend } from './machine/registers.ts';
 import { toInt } from './values/arithmetic.ts';
 import { Dict } from './values/dict.ts';
 import { List } from './values/list.ts';
@@ -26,10 +27,10 @@ export function toWire(root: Value, role: string): { wire: WireValue; bytes: num
         'write it to a file',
       );
   };
-  const all = (values: readonly Value[], depth: number) => {
+  const all = (values: readonly Value[] | List, depth: number) => {
     count(values.length * VALUE_OVERHEAD_BYTES);
     reserve(values.length * VALUE_OVERHEAD_BYTES);
-    return values.map((value) => convert(value, depth + 1));
+    return (values instanceof List ? values.toArray() : values).map((value) => convert(value, depth + 1));
   };
   const convert = (value: Value, depth: number): WireValue => {
     if (depth > MAX_VALUE_DEPTH)
@@ -41,7 +42,7 @@ export function toWire(root: Value, role: string): { wire: WireValue; bytes: num
       return typeof value === 'string' ? value : Buffer.from(value);
     }
     if (value instanceof Float) return new WireFloat(value.value);
-    if (value instanceof List) return all(value.toArray(), depth);
+    if (value instanceof List) return all(value, depth);
     if (value instanceof Variant) return { tag: value.tag, payload: all([value.payload], depth)[0] ?? null };
     if (value instanceof Dict)
       return { keys: all(value.keys(), depth) as string[], values: all(value.values(), depth) };
@@ -52,6 +53,7 @@ export function toWire(root: Value, role: string): { wire: WireValue; bytes: num
     );
   };
   const wire = convert(root, 0);
+  spend(bytes >> 5);
   return { wire, bytes };
 }
 

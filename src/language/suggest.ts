@@ -4,9 +4,12 @@ import { distance } from 'fastest-levenshtein';
 
 const MOST_SUGGESTIONS = 3;
 const MOST_EDITS = 3;
+/** Edit distance takes quadratic time, and nobody types a longer name. */
+const LONGEST_WORD = 256;
 
 /** Up to three candidates that tie for closest, in alphabetical order; none when all are far off. */
 export function nearest(word: string, candidates: Iterable<string>): string[] {
+  if (word.length > LONGEST_WORD) return [];
   const wanted = fold(word);
   let fewestEdits = Math.min(MOST_EDITS, Math.floor((word.length + 1) / 3));
   const best = new Set<string>();

@@ -11,12 +11,12 @@ import { LineReader } from '../codecs/line-reader.ts';
 import { checkUtf8, readDocument, textOf } from '../codecs/utf8.ts';
 import { fail } from '../halt.ts';
 import { pipedInput } from '../io/input.ts';
-import { print } from '../io/output.ts';
+import { print, printValue } from '../io/output.ts';
 import { type Block, call1, call2 } from '../machine/block.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
+import { withoutLineEnd } from '../values/lines.ts';
 import { type List, ListBuilder } from '../values/list.ts';
-import { toText } from '../values/text.ts';
 import type { Int, Value } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
 import { words } from './splitting.ts';
@@ -61,8 +61,7 @@ const decoders: readonly BuiltinDefinition[] = [
     help: 'Read all of standard input as text, less one line end at its end. It must be UTF-8; a byte-order mark is dropped.',
     decoder: true,
     *steps() {
-      const text = textOf(yield* readDocument('from-line'));
-      return text.endsWith('\n') ? text.slice(0, text.endsWith('\r\n') ? -2 : -1) : text;
+      return withoutLineEnd(textOf(yield* readDocument('from-line')));
     },
   },
   {
@@ -107,7 +106,7 @@ const decoders: readonly BuiltinDefinition[] = [
     boundary: true,
     *steps(tokens: List) {
       const document = yield* readJson('from-json-at', yield* readDocument('from-json-at'));
-      return valueAt('from-json-at', document, tokens.toArray() as readonly string[]);
+      return valueAt('from-json-at', document, (yield* tokens.copied()) as readonly string[]);
     },
   },
   {
@@ -142,7 +141,7 @@ const encoders: readonly BuiltinDefinition[] = [
     type: '[Int] -> Command',
     help: 'Write the bytes that have these numbers. If one is outside 0 to 255, nothing is written.',
     *steps(list: List) {
-      const numbers = list.toArray() as readonly Int[];
+      const numbers = (yield* list.copied()) as readonly Int[];
       const bytes = Buffer.alloc(numbers.length);
       for (let index = 0; index < numbers.length; index++) {
         const number = numbers[index] as Int;
@@ -158,21 +157,21 @@ const encoders: readonly BuiltinDefinition[] = [
     usage: 'to-string value',
     type: 'a -> Command where a: data',
     help: 'Write a value as `str` shows it, with no line end.',
-    run: (value: Value) => print(toText(value)),
+    run: (value: Value) => printValue(value, ''),
   },
   {
     usage: 'to-line value',
     type: 'a -> Command where a: data',
     help: 'Write a value as `str` shows it, and then LF.',
-    run: (value: Value) => print(`${toText(value)}\n`),
+    run: (value: Value) => printValue(value, '\n'),
   },
   {
     usage: 'to-lines values',
     type: '[a] -> Command where a: data',
     help: 'Write each item of a list as `str` shows it, with LF after each.',
     *steps(values: List) {
-      for (const value of values.toArray()) {
-        if (print(`${toText(value)}\n`) === SUSPEND || spend(1)) yield SUSPEND;
+      for (const value of values) {
+        if (printValue(value, '\n') === SUSPEND || spend(1)) yield SUSPEND;
       }
       return null;
     },
@@ -194,7 +193,7 @@ const encoders: readonly BuiltinDefinition[] = [
     *steps(values: List) {
       const draft = new Draft('to-jsonl');
       const writer = new JsonWriter(draft);
-      for (const value of values.toArray()) {
+      for (const value of values) {
         yield* writer.write(value);
         draft.add('\n');
       }
@@ -207,7 +206,7 @@ const encoders: readonly BuiltinDefinition[] = [
     help: 'Write a list of records or maps as CSV, under a header of their keys in sorted order. Every row needs the same keys, and every cell must be text, a number or a Bool; otherwise nothing is written. Cells are never altered, so `from-csv` reads back the same text. That includes text starting with `=`, `+`, `-` or `@`, which a spreadsheet may run as a formula: import untrusted data there as text.',
     *steps(rows: List) {
       const draft = new Draft('to-csv');
-      yield* writeCsv(draft, rows.toArray());
+      yield* writeCsv(draft, yield* rows.copied());
       return yield* draft.print();
     },
   },
@@ -245,7 +244,7 @@ const lineFilters: readonly BuiltinDefinition[] = [
                 'map-lines: the block returned `()`, which is nothing to print',
                 'if the block writes its own output, use `each-line`',
               )
-            : print(`${toText(result)}\n`),
+            : printValue(result, '\n'),
       ),
   },
   {

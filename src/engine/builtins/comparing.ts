@@ -43,7 +43,7 @@ function checkRoom(name: string, size: number): void {
 
 function* elem(wanted: Value, xs: List): Steps<boolean> {
   for (const x of xs) {
-    if (equal(x, wanted)) return true;
+    if (equal(x, wanted) ?? (yield SUSPEND)) return true;
     if (spend(1)) yield SUSPEND;
   }
   return false;

@@ -1,7 +1,8 @@
 // Standard names on maps. Combining a large map with a small one costs only what the small one holds.
 
-import { SUSPEND, spend } from '../machine/registers.ts';
-import type { Steps } from '../machine/steps.ts';
+import { reserve } from '../machine/heap.ts';
+import { type Step, SUSPEND, spend, spendOn } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
 import { compareText } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
 import { List, tabulate } from '../values/list.ts';
@@ -24,6 +25,7 @@ function* edit(
   let result = start;
   let index = 0;
   for (const key of changes.keys()) {
+    spendOn(key);
     result = change(result, key, values[index++] as Value);
     if (spend(EDIT_COST)) yield SUSPEND;
   }
@@ -40,6 +42,7 @@ function* merge(m: Dict, n: Dict, choose: (inM: Entry, inN: Entry) => Entry): St
   for (let i = 0, j = 0; i < m.size || j < n.size; ) {
     const order = i === m.size ? 1 : j === n.size ? -1 : compareText(mKeys[i] as string, nKeys[j] as string);
     const key = (order <= 0 ? mKeys[i] : nKeys[j]) as string;
+    spendOn(key);
     const value = choose(order <= 0 ? mValues[i++] : undefined, order >= 0 ? nValues[j++] : undefined);
     if (value !== undefined) {
       keys.push(key);
@@ -61,7 +64,7 @@ function select(small: Dict, large: Dict, shared: boolean): Steps<Dict> {
   );
 }
 
-function union(m: Dict, n: Dict): Steps<Dict> {
+export function union(m: Dict, n: Dict): Steps<Dict> {
   if (dwarfs(m, n)) return edit(m, n, withEntry);
   if (dwarfs(n, m))
     return edit(n, m, (all, key, value) => (n.get(key) === undefined ? all.set(key, value) : all));
@@ -80,9 +83,28 @@ function difference(m: Dict, n: Dict): Steps<Dict> {
   return merge(m, n, (inM, inN) => (inN === undefined ? inM : undefined));
 }
 
-function listOf(column: readonly Value[]): List {
-  spend(column.length >> 3);
-  return List.of(column);
+/** How much of a large map is listed between pauses. */
+const PART_SIZE = 1 << 16;
+
+function listOf(m: Dict, column: 'keys' | 'values'): Step {
+  if (m.size > PART_SIZE) return runSteps(listInParts(m, column));
+  spend(m.size >> 3);
+  return List.of(m[column]());
+}
+
+function* listInParts(m: Dict, column: 'keys' | 'values'): Steps<List> {
+  reserve(m.size * 8);
+  let all = List.empty;
+  for (const part of m.parts(PART_SIZE)) {
+    all = all.concat(List.of(part[column]()));
+    if (spend(part.size >> 3)) yield SUSPEND;
+  }
+  return all;
+}
+
+function entryOf(m: Dict, key: string): Entry {
+  spendOn(key);
+  return m.get(key);
 }
 
 export const mapBuiltins: BuiltinDefinition[] = [
@@ -90,28 +112,29 @@ export const mapBuiltins: BuiltinDefinition[] = [
     usage: 'keys m',
     type: 'Map a -> [String]',
     help: "List a map's keys, sorted.",
-    run: (m: Dict) => listOf(m.keys()),
+    run: (m: Dict) => listOf(m, 'keys'),
   },
   {
     usage: 'values m',
     type: 'Map a -> [a]',
     help: "List a map's values, in the order of their keys.",
-    run: (m: Dict) => listOf(m.values()),
+    run: (m: Dict) => listOf(m, 'values'),
   },
   {
     usage: 'entries m',
     type: 'Map String -> [[String]]',
     help: 'List a map as `[key, value]` pairs, sorted by key. A pair is a list, so the values must be text.',
-    steps(m: Dict) {
-      const [keys, values] = [m.keys(), m.values()];
-      return tabulate(m.size, (i) => List.of([keys[i] as string, values[i] as Value]));
+    *steps(m: Dict) {
+      const keys = (yield listOf(m, 'keys')) as List;
+      const values = (yield listOf(m, 'values')) as List;
+      return yield* tabulate(m.size, (i) => List.of([keys.at(i), values.at(i)]));
     },
   },
   {
     usage: 'has m key',
     type: 'Map a -> String -> Bool',
     help: 'Tell whether a map has a key.',
-    run: (m: Dict, key: string) => m.get(key) !== undefined,
+    run: (m: Dict, key: string) => entryOf(m, key) !== undefined,
   },
   {
     usage: 'get m key default',
@@ -119,7 +142,7 @@ export const mapBuiltins: BuiltinDefinition[] = [
     help: 'Give the value under a key, or the default if the map lacks that key.',
     prelude: true,
     run(m: Dict, key: string, fallback: Value) {
-      const value = m.get(key);
+      const value = entryOf(m, key);
       return value === undefined ? fallback : value;
     },
   },

@@ -3,7 +3,7 @@
 import { isBareWord } from '../../language/syntax/words.ts';
 import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
-import type { Steps } from '../machine/steps.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
 import { type List, ListBuilder } from '../values/list.ts';
 import { quote } from '../values/quote.ts';
 import { convertText } from '../values/text.ts';
@@ -12,6 +12,8 @@ import { charge } from './text.ts';
 
 /** `=` is not here, since it would make an assignment of a command's first word. */
 const POSIX_UNSAFE = /[^\w@+:,./-]/;
+
+const LONGEST_BARE_WORD = 65_536;
 
 function* posixQuote(text: string): Steps<string> {
   charge(text.length);
@@ -54,10 +56,10 @@ export const shellWordBuiltins: BuiltinDefinition[] = [
   {
     usage: 'ral-quote s',
     type: 'String -> String',
-    help: 'Write text as one word of ral source that means that text. It is quoted only if it has to be.',
+    help: 'Write text as one word of ral source that means that text. It is quoted only if it has to be, or is longer than 65,536 characters.',
     run(text: string) {
       charge(text.length);
-      return isBareWord(text) ? text : quote(text);
+      return text.length <= LONGEST_BARE_WORD && isBareWord(text) ? text : runSteps(quote(text));
     },
   },
   {

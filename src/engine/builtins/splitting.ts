@@ -1,7 +1,7 @@
 // Standard names that take text apart. Long text is split a part at a time, giving way between parts.
 
 import { fail } from '../halt.ts';
-import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import { type Step, SUSPEND, spend, spendOn } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { isNarrow, nextOffset, SPACES, skipCharacters } from '../values/characters.ts';
 import { LineCursor } from '../values/lines.ts';
@@ -84,7 +84,10 @@ const bookmark = { text: '', index: 0, offset: 0 };
 const MAX_BOOKMARKED = 1 << 24;
 
 function offsetOf(text: string, index: number): number {
-  if (index < 256 || text.length > MAX_BOOKMARKED) return skipCharacters(text, 0, index);
+  if (index < 256 || text.length > MAX_BOOKMARKED) {
+    spend(index >> 6);
+    return skipCharacters(text, 0, index);
+  }
   if (bookmark.text !== text || index < bookmark.index)
     Object.assign(bookmark, { text, index: 0, offset: 0 });
   spend((index - bookmark.index) >>> 6);
@@ -103,6 +106,7 @@ function slice(text: string, start: Int, count: Int): string {
 }
 
 function extension(path: string): Step {
+  spendOn(path);
   const name = path.slice(path.lastIndexOf('/') + 1).replace(/^\.+/, '');
   const dot = name.lastIndexOf('.');
   return optional(dot < 0 ? undefined : name.slice(dot + 1));

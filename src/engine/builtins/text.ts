@@ -1,16 +1,17 @@
 // Standard names that build and reshape text.
 
 import { isUtf8 } from 'node:buffer';
+import { lazy } from '../../os/lazy.ts';
 import { context } from '../context.ts';
 import { fail } from '../halt.ts';
 import { reserveText } from '../machine/heap.ts';
-import { SUSPEND, spend } from '../machine/registers.ts';
+import { SUSPEND, spend, spendOn } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { countCharacters, leadingSpace } from '../values/characters.ts';
 import type { List } from '../values/list.ts';
 import { excerpt } from '../values/quote.ts';
-import { convertText, isNested, PART, spell, TextBuilder, toText } from '../values/text.ts';
-import type { Int, Value } from '../values/value.ts';
+import { convertText, isNested, PART, spell, TextBuilder, toText, toTextStep } from '../values/text.ts';
+import type { Int } from '../values/value.ts';
 import type { BuiltinDefinition } from './define.ts';
 import { lines } from './splitting.ts';
 
@@ -88,7 +89,7 @@ function* dedent(source: string): Steps<string> {
       margin = Math.min(margin, space);
       filled++;
     }
-    if (spend(2)) yield SUSPEND;
+    if (spend(2 + (line.length >> 6))) yield SUSPEND;
   }
   if (filled === 1) margin = 0;
   const text = new TextBuilder();
@@ -106,6 +107,7 @@ function* dedent(source: string): Steps<string> {
 
 function replaceOnce(old: string, replacement: string, text: string): string {
   if (old === '') fail('string-replace: the text to replace is empty');
+  spendOn(text);
   const at = text.indexOf(old);
   if (at < 0) fail(`string-replace: ${excerpt(old)} does not occur`);
   if (text.includes(old, at + 1)) {
@@ -116,6 +118,16 @@ function replaceOnce(old: string, replacement: string, text: string): string {
   }
   charge(text.length - old.length + replacement.length);
   return text.slice(0, at) + replacement + text.slice(at + old.length);
+}
+
+const clearOfSigma = lazy(() => /([^Σ\p{Case_Ignorable}])[^Σ\p{Case_Ignorable}]/gu);
+
+/** The lower case of Σ depends on the nearest letters on either side, so a cut must not come between them. */
+function cutClearOfSigma(text: string, from: number): number {
+  const pair = clearOfSigma();
+  pair.lastIndex = from;
+  const found = pair.exec(text);
+  return found ? found.index + (found[1] as string).length : text.length;
 }
 
 function colourIsOn(): boolean {
@@ -142,7 +154,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     usage: 'str v',
     type: 'a -> String where a: data',
     help: 'Convert a value to the text that `echo` would write. Nothing is quoted, so use `to-json` for text that must be read back.',
-    run: (value: Value) => (isNested(value) ? runSteps(spell(value)) : toText(value)),
+    run: toTextStep,
   },
   {
     usage: 'bytes-to-string b',
@@ -172,6 +184,8 @@ export const textBuiltins: BuiltinDefinition[] = [
     type: 'String -> String',
     help: "Convert text to lower case, by Unicode's rules and whatever the locale.",
     run(text: string) {
+      if (text.length > PART)
+        return runSteps(convertText(text, (part) => part.toLowerCase(), cutClearOfSigma));
       charge(text.length);
       return text.toLowerCase();
     },

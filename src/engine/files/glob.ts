@@ -8,7 +8,7 @@ import { Denial } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { expandPath } from '../paths.ts';
+import { expandPath, MAX_PATH_LENGTH } from '../paths.ts';
 import { List } from '../values/list.ts';
 import { sortedBy } from '../values/sort.ts';
 import { type Entry, entriesOf, SYSTEM_CALL, shownPath, warnSkipped } from './directory.ts';
@@ -38,6 +38,7 @@ export function* glob(pattern: string): Steps<List> {
 
 /** `base` is all that precedes the first wildcard. It is not itself read as a pattern once `~` is expanded. */
 function parse(pattern: string): { base: string; components: Component[] } {
+  if (pattern.length > MAX_PATH_LENGTH) fail(`glob: a pattern is limited to ${MAX_PATH_LENGTH} characters`);
   const names = pattern.split('/').filter((name) => name !== '');
   const firstWild = names.findIndex(hasWildcard);
   const rest = firstWild < 0 ? [] : names.splice(firstWild);

@@ -8,6 +8,7 @@ import { type Block, force } from '../machine/block.ts';
 import type { Step } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { indivisible } from '../processes/foreground.ts';
+import { withoutLineEnd } from '../values/lines.ts';
 
 export const CAPTURE_LIMIT_BYTES = 16 * 2 ** 20;
 
@@ -55,8 +56,4 @@ export function* capture(body: Block): Steps<string> {
   const bytes = yield* captureBytes(() => force(body));
   if (!isUtf8(bytes)) fail('the captured output is not UTF-8', 'keep it as bytes: `… | from-bytes`');
   return withoutLineEnd(bytes.toString());
-}
-
-export function withoutLineEnd(text: string): string {
-  return text.endsWith('\n') ? text.slice(0, text.endsWith('\r\n') ? -2 : -1) : text;
 }

@@ -4,9 +4,10 @@ import { CHUNK_BYTES } from '../../os/descriptors.ts';
 import { context } from '../context.ts';
 import { Stop } from '../halt.ts';
 import { until } from '../machine/fiber.ts';
-import { reserve } from '../machine/heap.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
+import { nextOffset } from '../values/characters.ts';
+import { isNested, spell, toText } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
 import type { DescriptorSink } from './descriptor-sink.ts';
 import { flushGathered, gather, type Sink } from './sink.ts';
@@ -21,11 +22,19 @@ export function print(data: string | Buffer, sink: Sink = context().stdout): Ste
   return null;
 }
 
+/** Writes a value as `str` shows it, and then `ending`. */
+export function printValue(value: Value, ending: string): Step {
+  return isNested(value) ? runSteps(printNested(value, ending)) : print(toText(value) + ending);
+}
+
+function* printNested(value: Value, ending: string): Steps {
+  return print((yield* spell(value)) + ending);
+}
+
 function* printInChunks(data: string | Buffer, sink: Sink): Steps {
-  if (typeof data === 'string') reserve(data.length * 3);
-  const bytes = typeof data === 'string' ? Buffer.from(data) : data;
-  for (let offset = 0; offset < bytes.length; offset += CHUNK_BYTES) {
-    const chunk = bytes.subarray(offset, offset + CHUNK_BYTES);
+  for (let start = 0, end = 0; start < data.length; start = end) {
+    end = typeof data === 'string' ? nextOffset(data, start + CHUNK_BYTES - 1) : start + CHUNK_BYTES;
+    const chunk = typeof data === 'string' ? Buffer.from(data.slice(start, end)) : data.subarray(start, end);
     yield* drain(sink);
     haltIfBroken(sink);
     sink.accept(chunk);

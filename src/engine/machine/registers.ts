@@ -53,3 +53,8 @@ export function spend(items: number): boolean {
   machine.fuel = Math.max(machine.fuel - Math.min(items, 1 << 20), -1) | 0;
   return machine.fuel < 0;
 }
+
+/** Charges for one pass over a text, so that a loop of such passes gives way in time. Short text is free. */
+export function spendOn(text: string): void {
+  if (text.length > 1024) spend(text.length >> 6);
+}

@@ -10,7 +10,7 @@ import type { Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import type { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
-import { describe, toText } from '../values/text.ts';
+import { describe, isNested, spell, toText } from '../values/text.ts';
 import { Float, type Value, Variant } from '../values/value.ts';
 import { type Invocation, runExternal } from './external.ts';
 
@@ -26,6 +26,8 @@ export const BASE_COMMAND = 'echo';
 export function command(name: string, args: readonly Value[]): Step {
   const { handlers, session } = context();
   const isBase = name === BASE_COMMAND;
+  const isSpelled = isBase ? isNested : isVariant;
+  if (args.some(isSpelled)) return runSteps(spelling(args, isSpelled, (spelled) => command(name, spelled)));
   const texts = args.map((arg) => (isBase ? shellArgument(name, arg) : programArgument(name, arg)));
   const named = handlers.find((frame) => frame.named.get(name) !== undefined);
   if (named) return handle(named, named.named.get(name) as Block, [List.of(texts)]);
@@ -39,7 +41,21 @@ export function command(name: string, args: readonly Value[]): Step {
 
 /** `^name` or a path, which no handler sees. */
 export function program(name: string, args: readonly Value[]): Step {
+  if (args.some(isVariant)) return runSteps(spelling(args, isVariant, (spelled) => program(name, spelled)));
   return runSteps(runProgram({ name, args: args.map((arg) => programArgument(name, arg)) }));
+}
+
+const isVariant = (value: Value) => value instanceof Variant;
+
+/** Turns nested arguments into text first, which may take long. */
+function* spelling(
+  args: readonly Value[],
+  isSpelled: (arg: Value) => boolean,
+  run: (args: Value[]) => Step,
+): Steps {
+  const spelled: Value[] = [];
+  for (const arg of args) spelled.push(isSpelled(arg) ? yield* spell(arg) : arg);
+  return run(spelled);
 }
 
 export function runProgram(invocation: Invocation): Steps<null> {
@@ -66,8 +82,7 @@ function shellArgument(name: string, arg: Value): string {
 }
 
 function programArgument(name: string, arg: Value): string {
-  if (typeof arg !== 'object' || arg === null || arg instanceof Float || arg instanceof Variant)
-    return shellArgument(name, arg);
+  if (typeof arg !== 'object' || arg === null || arg instanceof Float) return shellArgument(name, arg);
   const hint =
     arg instanceof List ? 'spread it with `...`' : 'turn it into text first, or send it through a pipe';
   return fail(`${name}: ${describe(arg)} cannot be an argument`, hint);

@@ -1,10 +1,12 @@
 // What generated code calls to build and read collections and text.
 
 import { nearest } from '../../language/suggest.ts';
+import { union } from '../builtins/maps.ts';
 import { shown } from '../codecs/shown.ts';
 import { fail } from '../halt.ts';
 import { reserveText } from '../machine/heap.ts';
-import { spend } from '../machine/registers.ts';
+import { type Step, spendOn } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
 import { Dict } from '../values/dict.ts';
 import type { List } from '../values/list.ts';
 import { toText } from '../values/text.ts';
@@ -30,6 +32,7 @@ export function position(list: List, index: number): Value {
 }
 
 export function lookup(map: Dict, key: string): Value {
+  spendOn(key);
   const value = map.get(key);
   if (value !== undefined) return value;
   const [near] = map.size <= 1000 ? nearest(key, map.keys()) : [];
@@ -49,29 +52,37 @@ export function updateRecord(base: Dict, labels: readonly string[], values: read
   return labels.reduce((record, label, index) => record.set(label, values[index] as Value), base);
 }
 
-/** `parts` is keys and values in turn, with `()` as the key of a spread. Written entries win, then earlier spreads. */
-export function mapOf(parts: readonly Value[]): Dict {
+/**
+ * `parts` is keys and values in turn, with `()` as the key of a spread. Written entries win, then earlier spreads.
+ * It may suspend only if there are several spreads.
+ */
+export function mapOf(parts: readonly Value[]): Step {
+  let spread: Dict | undefined;
+  for (let at = 0; at < parts.length; at += 2) {
+    if (parts[at] !== null) continue;
+    if (spread) return runSteps(mergedMapOf(parts));
+    spread = parts[at + 1] as Dict;
+  }
+  return withWritten(spread ?? Dict.empty, parts);
+}
+
+function* mergedMapOf(parts: readonly Value[]): Steps<Dict> {
   let map = Dict.empty;
   for (let at = 0; at < parts.length; at += 2)
-    if (parts[at] === null) map = merge(map, parts[at + 1] as Dict);
+    if (parts[at] === null) map = yield* union(parts[at + 1] as Dict, map);
+  return withWritten(map, parts);
+}
+
+function withWritten(base: Dict, parts: readonly Value[]): Dict {
+  let map = base;
   const written = parts.length > 2 ? new Set<string>() : undefined;
   for (let at = 0; at < parts.length; at += 2) {
     const key = parts[at] as string | null;
     if (key === null) continue;
+    spendOn(key);
     if (written?.has(key)) fail(`the key ${shown(key)} is written twice in one map`);
     written?.add(key);
     map = map.set(key, parts[at + 1] as Value);
   }
   return map;
-}
-
-/** Costs as much as the smaller of the two. */
-function merge(winner: Dict, loser: Dict): Dict {
-  const [small, large] = winner.size < loser.size ? [winner, loser] : [loser, winner];
-  if (small.size === 0) return large;
-  const values = small.values();
-  spend(small.size);
-  return small.keys().reduce((map, key, index) => {
-    return small === winner || map.get(key) === undefined ? map.set(key, values[index] as Value) : map;
-  }, large);
 }

@@ -2,7 +2,8 @@
 
 import { compareText } from '../../language/text-order.ts';
 import { fail } from '../halt.ts';
-import { spend } from '../machine/registers.ts';
+import { type Step, SUSPEND, spend, spendOn } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
 import { describe } from './text.ts';
@@ -12,18 +13,30 @@ export { compareText };
 
 /** Parts shared within a value can be met exponentially often, so a long comparison skips repeats. */
 const REMEMBER_AFTER = 1 << 21;
+/** Items of a list compared at one go. */
+const BATCH = 1024;
 
-export function equal(a: Value, b: Value): boolean {
+/** A Bool. It suspends only if the values are large, and the fuel runs out on them. */
+export function equal(a: Value, b: Value): Step {
+  if (typeof a !== 'object') return equalAtoms(a, b);
   if (a === b) return true;
-  if (typeof a !== 'object') return b instanceof Float && a === b.value;
   // Pairs still to compare. Data can nest deeper than the native stack.
   const pending: Value[] = [];
   if (!equalOnTop(a, b, pending)) return false;
+  while (pending.length > 0) {
+    if (spend(1)) return runSteps(equalPairs(pending));
+    if (!equalOnTop(pending.pop() as Value, pending.pop() as Value, pending)) return false;
+  }
+  return true;
+}
+
+function* equalPairs(pending: Value[]): Steps<boolean> {
   let met: Map<Value, Value> | undefined;
   for (let count = 0; pending.length > 0; count++) {
+    if (spend(1)) yield SUSPEND;
     const x = pending.pop() as Value;
     const y = pending.pop() as Value;
-    if (count >= REMEMBER_AFTER && !(x instanceof Float)) {
+    if (count >= REMEMBER_AFTER && typeof x === 'object' && !(x instanceof Float)) {
       if (met === undefined || met.size === REMEMBER_AFTER) met = new Map();
       if (met.get(x) === y) continue;
       met.set(x, y);
@@ -33,26 +46,41 @@ export function equal(a: Value, b: Value): boolean {
   return true;
 }
 
-function equalOnTop(a: Value, b: Value, pending: Value[]): boolean {
+function equalAtoms(a: Value, b: Value): boolean {
+  if (typeof a === 'string') spendOn(a);
   // Decoded data can bring an Int and a Float together.
+  return a === b || (b instanceof Float && a === b.value);
+}
+
+function equalOnTop(a: Value, b: Value, pending: Value[]): boolean {
+  if (typeof a !== 'object') return equalAtoms(a, b);
   if (a instanceof Float) return a.value === (b instanceof Float ? b.value : b);
   if (a instanceof Variant)
     return b instanceof Variant && a.tag === b.tag && defer(a.payload, b.payload, pending);
   if (a instanceof List) {
-    return b instanceof List && a.length === b.length && deferAll(a.toArray(), b.toArray(), pending);
+    const { length } = a;
+    if (!(b instanceof List) || length !== b.length) return false;
+    if (length <= BATCH) return deferAll(a.toArray(), b.toArray(), pending);
+    pending.push(a.slice(BATCH, length), b.slice(BATCH, length), a.slice(0, BATCH), b.slice(0, BATCH));
+    return true;
   }
   if (a instanceof Dict) {
     if (!(b instanceof Dict) || a.size !== b.size) return false;
-    return deferAll(a.keys(), b.keys(), pending) && deferAll(a.values(), b.values(), pending);
+    if (a.size <= BATCH)
+      return deferAll(a.keys(), b.keys(), pending) && deferAll(a.values(), b.values(), pending);
+    spend(a.size);
+    pending.push(List.of(a.values()), List.of(b.values()), List.of(a.keys()), List.of(b.keys()));
+    return true;
   }
-  return a instanceof Buffer && b instanceof Buffer && a.equals(b);
+  if (!(a instanceof Buffer && b instanceof Buffer)) return false;
+  spend(a.length >> 6);
+  return a.equals(b);
 }
 
-/** Settles a pair at once if it can, and otherwise leaves it for later. False means unequal. */
+/** Settles a pair at once if that is quick, and otherwise leaves it for later. False means unequal. */
 function defer(a: Value, b: Value, pending: Value[]): boolean {
-  if (a === b) return true;
-  if (typeof a !== 'object') return equal(a, b);
-  pending.push(a, b);
+  if (typeof a === 'string' ? a.length <= BATCH : typeof a !== 'object') return equalAtoms(a, b);
+  if (typeof a === 'string' || a !== b) pending.push(a, b);
   return true;
 }
 
@@ -66,7 +94,10 @@ function deferAll(as: readonly Value[], bs: readonly Value[], pending: Value[]):
 /** Negative, zero or positive, for two numbers or two texts. */
 export function compare(a: Value, b: Value): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
-  if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
+  if (typeof a === 'string' && typeof b === 'string') {
+    spendOn(a);
+    return compareText(a, b);
+  }
   const x = a instanceof Float ? a.value : a;
   const y = b instanceof Float ? b.value : b;
   if (!isNumeric(x) || !isNumeric(y)) fail(`cannot order ${describe(a)} and ${describe(b)}`);

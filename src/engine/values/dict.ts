@@ -90,6 +90,12 @@ export class Dict {
     return this.children ? this.collect((leaf) => leaf.items) : this.items;
   }
 
+  /** The entries in order, as maps of at most `size` each. That must be more than a leaf holds. */
+  *parts(size: number): Generator<Dict> {
+    if (this.size <= size || !this.children) yield this;
+    else for (const child of this.children) yield* child.parts(size);
+  }
+
   private search(key: string, native: boolean): Value | undefined {
     const index = lastAtMost(this.labels, key, native);
     if (index < 0) return undefined;

@@ -20,3 +20,7 @@ export class LineCursor {
     return text.slice(at, this.hasReturns && end > at && text[end - 1] === '\r' ? end - 1 : end);
   }
 }
+
+export function withoutLineEnd(text: string): string {
+  return text.endsWith('\n') ? text.slice(0, text.endsWith('\r\n') ? -2 : -1) : text;
+}

@@ -14,6 +14,8 @@ import type { Value } from './value.ts';
 const BUFFER = 32;
 /** Below the length at which V8 ends the process rather than grow an array. */
 const MAX_LENGTH = 100_000_000;
+/** More than Linux lets a program take. */
+const MAX_SPREAD = 1_000_000;
 const CHUNK = 1 << 20;
 const NOTHING: Value[] = [];
 
@@ -107,6 +109,33 @@ export class List {
     const items = allocate(length);
     copyInto(items, 0, this.rope());
     return items;
+  }
+
+  /** As `toArray`, giving way while it copies a long list. */
+  *copied(): Steps<readonly Value[]> {
+    const { body, length } = this;
+    if (length <= CHUNK || (isFlat(body) && this.isJust(body))) {
+      spend(length >> 4);
+      return this.toArray();
+    }
+    const items = allocate(length);
+    const rope = this.rope();
+    for (let from = 0; from < length; from += CHUNK) {
+      yield SUSPEND;
+      copyInto(items, from, cut(rope, from, Math.min(from + CHUNK, length)));
+    }
+    return items;
+  }
+
+  /** What `...` gives to a command. */
+  spread(): readonly Value[] {
+    if (this.length > MAX_SPREAD)
+      fail(
+        `\`...\` is limited to ${MAX_SPREAD} arguments, and this list has ${this.length} items`,
+        'send them through a pipe with `to-lines`',
+      );
+    spend(this.length);
+    return this.toArray();
   }
 
   /** Never copies much at once, so a loop over it can yield or stop early. */

@@ -1,7 +1,10 @@
 // Text as a ral string literal that reads back as that text.
 
+import { reserveText } from '../machine/heap.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
 import { skipCharacters } from './characters.ts';
-import { convertText, withoutPause } from './text.ts';
+import { convertText, PART, withoutPause } from './text.ts';
 
 /** What a terminal would obey rather than show, or would use to reorder the text around it. */
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
@@ -16,15 +19,18 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = {
 const EXCERPT_LENGTH = 60;
 
 /** In single quotes, fenced if need be. Source text cannot hold a CR, so that alone needs escapes. */
-export function quote(text: string): string {
-  if (text.includes('\r')) return quoteWithEscapes(text);
-  const fence = '#'.repeat(fenceLength(text));
-  return `${fence}'${text}'${fence}`;
+export function quote(text: string): Steps<string> {
+  return literal(text, /\r/);
 }
 
 /** On one line, and safe to show on a terminal. */
+export function quoteOnOneLine(text: string): Steps<string> {
+  return literal(text, UNPRINTABLE);
+}
+
+/** As `quoteOnOneLine`, for text that is known to be short. */
 export function quoteVisibly(text: string): string {
-  return text.search(UNPRINTABLE) < 0 ? quote(text) : quoteWithEscapes(text);
+  return withoutPause(quoteOnOneLine(text));
 }
 
 /** The start of `text`, for a message. */
@@ -33,22 +39,34 @@ export function excerpt(text: string): string {
   return quoteVisibly(text.slice(0, end)) + (end < text.length ? '…' : '');
 }
 
-/** As `quoteVisibly`, except that line feeds may stand for themselves. */
-export function quoteOverLines(text: string): string {
-  return UNPRINTABLE_IN_LINE.test(text) ? quoteWithEscapes(text) : quote(text);
+/** As `quoteOnOneLine`, except that line feeds may stand for themselves. */
+export function quoteOverLines(text: string): Steps<string> {
+  return literal(text, UNPRINTABLE_IN_LINE);
 }
 
 export function escapeUnprintable(text: string): string {
   return text.replace(UNPRINTABLE, (c) => SHORT_ESCAPES[c] ?? `\\u{${c.charCodeAt(0).toString(16)}}`);
 }
 
-function quoteWithEscapes(text: string): string {
-  const escaped = convertText(text, (part) => escapeUnprintable(part.replace(/[\\"$!]/g, '\\$&')));
-  return `"${text.startsWith('~') ? '\\' : ''}${withoutPause(escaped)}"`;
+function* literal(text: string, needsEscape: RegExp): Steps<string> {
+  for (let start = 0; start < text.length; start += PART) {
+    const part = text.slice(start, start + PART);
+    if (part.search(needsEscape) >= 0) return yield* quoteWithEscapes(text);
+    if (spend(part.length >> 4)) yield SUSPEND;
+  }
+  const length = text.includes("'") ? yield* fenceLength(text) : 0;
+  reserveText(text.length + 2 * length + 2);
+  const fence = '#'.repeat(length);
+  return `${fence}'${text}'${fence}`;
+}
+
+function* quoteWithEscapes(text: string): Steps<string> {
+  const escaped = yield* convertText(text, (part) => escapeUnprintable(part.replace(/[\\"$!]/g, '\\$&')));
+  return `"${text.startsWith('~') ? '\\' : ''}${escaped}"`;
 }
 
 /** One more than the longest run of `#` that touches a quote. */
-function fenceLength(text: string): number {
+function* fenceLength(text: string): Steps<number> {
   let length = 0;
   for (let at = text.indexOf("'"); at >= 0; at = text.indexOf("'", at + 1)) {
     let reach = 1;
@@ -57,6 +75,7 @@ function fenceLength(text: string): number {
     reach = 1;
     while (text[at + reach] === '#') reach++;
     length = Math.max(length, reach);
+    if (spend(1)) yield SUSPEND;
   }
   return length;
 }

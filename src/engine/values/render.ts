@@ -7,8 +7,8 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
-import { escapeUnprintable, quoteOverLines, quoteVisibly } from './quote.ts';
-import { isNested, TextBuilder, toText } from './text.ts';
+import { escapeUnprintable, quoteOnOneLine, quoteOverLines, quoteVisibly } from './quote.ts';
+import { isNested, PART, TextBuilder, toText } from './text.ts';
 import { type Value, Variant } from './value.ts';
 
 /** What nests deeper than this, and does not fit on its line, is shown as an ellipsis. */
@@ -19,7 +19,7 @@ const INDENT = '  ';
 
 /** Records of one shape stay a line each up to `rowWidth`, even if that is past `width`. */
 export function* render(value: Value, width: number, rowWidth = Infinity): Steps<string> {
-  if (typeof value === 'string') return quoteOverLines(value);
+  if (typeof value === 'string') return yield* quoteOverLines(value);
   const layout = new Layout(Math.min(width, MAX_WIDTH), rowWidth);
   if (!(value instanceof List && (yield* layout.table(value, '')))) yield* layout.value(value, '', 0, 0);
   return layout.text.finish();
@@ -37,6 +37,7 @@ class Layout {
   *value(value: Value, margin: string, column: number, depth: number): Steps<void> {
     const { text } = this;
     if (spend(8)) yield SUSPEND;
+    if (isLong(value)) return text.push(yield* quoteOnOneLine(toText(value)));
     if (!isNested(value)) return text.push(atom(value));
     // A nested value leaves room for its comma.
     const line = inline(value, isHollow(value) ? Infinity : this.width - column - Math.min(depth, 1));
@@ -48,12 +49,12 @@ class Layout {
     }
     if (value instanceof List && depth > 0 && (yield* this.table(value, margin))) return;
     const inner = margin + INDENT;
-    const labels = value instanceof Dict ? value.keys().map(label) : [];
+    const keys = value instanceof Dict ? value.keys() : undefined;
     let index = 0;
     let room = 0;
     text.push('[');
     for (const item of value instanceof Dict ? value.values() : value) {
-      if (value instanceof List && !isNested(item)) {
+      if (value instanceof List && !isNested(item) && !isLong(item)) {
         // Plain items share lines.
         const word = `${atom(item)},`;
         const needed = columns(word) + 1;
@@ -62,7 +63,7 @@ class Layout {
         if (spend(4)) yield SUSPEND;
         continue;
       }
-      const lead = inner + (labels[index++] ?? '');
+      const lead = inner + (keys ? label(keys[index++] as string) : '');
       text.push(`\n${lead}`);
       yield* this.value(item, inner, columns(lead), depth + 1);
       text.push(',');
@@ -104,7 +105,7 @@ interface Grid {
 /** The cells of a list of records of one shape, unless `cellOf` refuses one. */
 export function* gridOf(list: List, cellOf: (field: Value) => string | undefined): Steps<Grid | undefined> {
   const first = list.length > 0 ? list.at(0) : null;
-  if (!(first instanceof Dict) || first.size === 0) return undefined;
+  if (!(first instanceof Dict) || first.size === 0 || first.size > MAX_WIDTH) return undefined;
   const keys = first.keys();
   const widths = keys.map(() => 0);
   const rows: string[][] = [];
@@ -128,8 +129,7 @@ export function* gridOf(list: List, cellOf: (field: Value) => string | undefined
 export function inline(value: Value, room: number): string | undefined {
   if (room < 1) return undefined;
   const fitting = (line: string): string | undefined => (columns(line) <= room ? line : undefined);
-  if (!isNested(value))
-    return typeof value === 'string' && value.length > 4 * room ? undefined : fitting(atom(value));
+  if (!isNested(value)) return isLong(value, 4 * room) ? undefined : fitting(atom(value));
   if (isHollow(value)) return fitting(toText(value));
   if (value instanceof Variant) {
     const payload = inline(value.payload, room - value.tag.length - 2);
@@ -156,6 +156,10 @@ function isHollow(value: List | Dict | Variant): boolean {
   return (value instanceof Dict ? value.size : value.length) === 0;
 }
 
+function isLong(value: Value, length = PART): boolean {
+  return (typeof value === 'string' || value instanceof Buffer) && value.length > length;
+}
+
 function atom(value: Value): string {
   const text = toText(value);
   if (typeof value === 'string' || value instanceof Buffer) return quoteVisibly(text);
@@ -168,7 +172,8 @@ function label(key: string): string {
 
 /** How wide a terminal shows this text. */
 export function columns(text: string): number {
-  if (!/[^ -~]/.test(text)) return text.length;
+  // Past any width that a line may have, the exact one does not matter.
+  if (text.length > PART || !/[^ -~]/.test(text)) return text.length;
   let total = 0;
   for (const character of text) {
     if (!/[\p{Mn}\p{Me}\p{Cf}]/u.test(character)) total += eastAsianWidth(character.codePointAt(0) as number);

@@ -1,11 +1,12 @@
 // A stable merge sort that gives way to other fibers as it goes.
 
 import { reserve } from '../machine/heap.ts';
-import { SUSPEND, spend } from '../machine/registers.ts';
+import { machine, SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { unitAt } from './characters.ts';
 import { compare } from './compare.ts';
 import { type List, tabulate } from './list.ts';
+import { PART } from './text.ts';
 import { Float, type Value } from './value.ts';
 
 /** Items merged between looks at the fuel. */
@@ -23,13 +24,15 @@ const SHORT = 256;
 /** `items` in ascending order of their `keys`. */
 export function* sortedBy(keys: List, items: List): Steps<List> {
   const order = yield* orderOf(keys);
-  const unsorted = items.toArray();
+  const unsorted = yield* items.copied();
   return yield* tabulate(order.length, (i) => unsorted[order[i] as number] as Value);
 }
 
 /** The positions of `keys`, which are all numbers or all text, from that of the least to that of the greatest. */
 export function* orderOf(keys: List): Steps<ArrayLike<number>> {
-  return keys.length < SHORT ? orderShort(keys.toArray()) : yield* orderLong(keys);
+  const isQuick =
+    keys.length < SHORT && !keys.toArray().some((key) => typeof key === 'string' && key.length > PART);
+  return isQuick ? orderShort(keys.toArray()) : yield* orderLong(keys);
 }
 
 function orderShort(keys: readonly Value[]): number[] {
@@ -40,7 +43,7 @@ function orderShort(keys: readonly Value[]): number[] {
 function* orderLong(keys: List): Steps<Uint32Array> {
   const { length } = keys;
   reserve(length * 24);
-  const exact = keys.toArray();
+  const exact = yield* keys.copied();
   let source = yield* columnOf(exact);
   let target: Column = { ranks: new Float64Array(length), places: new Uint32Array(length) };
   for (let width = 1; width < length; width *= 2) {
@@ -109,7 +112,7 @@ class MergePass {
     const { ranks: mergedRanks, places: mergedPlaces } = this.target;
     const { length } = places;
     let { left, leftEnd, right, rightEnd, written } = this;
-    for (const stop = Math.min(written + BATCH, length); written < stop; written++) {
+    for (let stop = Math.min(written + BATCH, length); written < stop; written++) {
       if (written === rightEnd) {
         left = written;
         leftEnd = right = Math.min(left + this.width, length);
@@ -119,10 +122,13 @@ class MergePass {
       if (!fromLeft && left < leftEnd) {
         const a = ranks[left] as number;
         const b = ranks[right] as number;
-        fromLeft =
-          a === b
-            ? compare(keys[places[left] as number] as Value, keys[places[right] as number] as Value) <= 0
-            : a < b;
+        if (a !== b) fromLeft = a < b;
+        else {
+          fromLeft =
+            compare(keys[places[left] as number] as Value, keys[places[right] as number] as Value) <= 0;
+          // Long texts can use up the fuel long before the batch is done.
+          if (machine.fuel < 0) stop = written;
+        }
       }
       const taken = fromLeft ? left++ : right++;
       mergedRanks[written] = ranks[taken] as number;

@@ -2,8 +2,8 @@
 
 import { Block } from '../machine/block.ts';
 import { reserveText } from '../machine/heap.ts';
-import { SUSPEND, spend } from '../machine/registers.ts';
-import type { Steps } from '../machine/steps.ts';
+import { type Step, SUSPEND, spend, spendOn } from '../machine/registers.ts';
+import { runSteps, type Steps } from '../machine/steps.ts';
 import { nextOffset } from './characters.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
@@ -13,6 +13,7 @@ const RESERVE_STEP = 1 << 20;
 /** How much long text is handled between pauses. */
 export const PART = 1 << 14;
 
+/** It never gives way, so data that may be nested and large is for `toTextStep`. */
 export function toText(value: Value): string {
   if (typeof value === 'string') return value;
   if (typeof value !== 'object') return String(value);
@@ -22,7 +23,12 @@ export function toText(value: Value): string {
   if (value instanceof Handle) return `<handle ${value.title}>`;
   if (isNested(value)) return withoutPause(spell(value));
   reserveText(value.length);
+  spend(value.length >> 6);
   return value.toString();
+}
+
+export function toTextStep(value: Value): Step {
+  return isNested(value) ? runSteps(spell(value)) : toText(value);
 }
 
 /** The shortest numeral that reads back as this Float. */
@@ -102,11 +108,15 @@ export function withoutPause<Result>(steps: Steps<Result>): Result {
   }
 }
 
-/** Converts text a part at a time, for a conversion that treats each character by itself. */
-export function* convertText(text: string, convert: (part: string) => string): Steps<string> {
+/** Converts text a part at a time. Unless `cutAfter` says where a part may end, each character must convert by itself. */
+export function* convertText(
+  text: string,
+  convert: (part: string) => string,
+  cutAfter = nextOffset,
+): Steps<string> {
   const converted = new TextBuilder();
   for (let start = 0; start < text.length; ) {
-    const end = nextOffset(text, start + PART);
+    const end = cutAfter(text, start + PART);
     const part = text.slice(start, end);
     converted.push(convert(part));
     start = end;
@@ -124,6 +134,7 @@ export class TextBuilder {
 
   push(piece: string): void {
     this.length += piece.length;
+    spendOn(piece);
     if (this.length > this.reserved) {
       reserveText(this.length);
       this.reserved = this.length + RESERVE_STEP;

@@ -103,7 +103,11 @@ export function itemArray(scope: Scope, items: readonly Item[]): string {
 }
 
 function element(scope: Scope, item: Item): string {
-  return item.spread ? `...${named(scope, value(scope, item.value))}.toArray()` : value(scope, item.value);
+  const code = value(scope, item.value);
+  if (!item.spread) return code;
+  const to = scope.code.temporary();
+  scope.code.emit(`${enterSite(scope, 'spread', item.value.span)} ${to} = ${code}.spread();`);
+  return `...${to}`;
 }
 
 function array(scope: Scope, exprs: readonly Expr[]): string {
@@ -159,7 +163,17 @@ function map(scope: Scope, expr: Of<'map'>): string {
     entry.key ?? { kind: 'unit', span: expr.span },
     entry.value,
   ]);
-  return fallible(scope, expr, 'map', 'mapOf', [array(scope, parts)]);
+  const args = array(scope, parts);
+  if (expr.entries.filter((entry) => entry.key === undefined).length < 2)
+    return fallible(scope, expr, 'map', 'mapOf', [args]);
+  scope.code.emit(enterSite(scope, 'map', expr.span));
+  return suspending(scope, `${runtime(scope, 'mapOf')}(${args})`);
+}
+
+function suspending(scope: Scope, call: string): string {
+  const to = scope.code.temporary();
+  scope.code.call(call, { kind: 'assign', to });
+  return to;
 }
 
 /** The case of two small Ints, which is done in place. `+ 0` turns negative zero into zero. */
@@ -198,8 +212,10 @@ function binary(scope: Scope, expr: Of<'binary'>): string {
     return to;
   }
   if (operator === '==' || operator === '!=') {
-    const deep = ` || ((typeof ${a} === 'object' || typeof ${b} === 'object') && ${runtime(scope, 'equal')}(${a}, ${b}))`;
-    const same = `(${a} === ${b}${expr.right.kind === 'string' || expr.right.kind === 'int' ? '' : deep})`;
+    const isLiteral = expr.right.kind === 'string' || expr.right.kind === 'int';
+    const same = isLiteral
+      ? `(${a} === ${b})`
+      : suspending(scope, `${bothSmall} ? ${a} === ${b} : ${runtime(scope, 'equal')}(${a}, ${b})`);
     return operator === '==' ? same : `!${same}`;
   }
   return `(${bothSmall} ? ${a} ${operator} ${b} : ${runtime(scope, 'compare')}(${a}, ${b}) ${operator} 0)`;
