@@ -9,7 +9,6 @@ import { machine } from './machine/registers.ts';
 
 /** The only halt that `try` and `?` catch. */
 export class Failure {
-  readonly site: Site = machine.site;
   /** Set by `raise`: the program's own word on where this happened. */
   claim: Pick<ErrorRecord, 'frame' | 'site'> | undefined;
   /** Advice for a person; a handler never sees it. */
@@ -21,6 +20,7 @@ export class Failure {
     readonly message: string,
     hint?: string,
     readonly status = 1,
+    readonly site: Site = machine.site,
   ) {
     this.hints = hint === undefined ? [] : [hint];
   }

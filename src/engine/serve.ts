@@ -4,12 +4,9 @@ import { statSync } from 'node:fs';
 import { describeSystemError, isSystemError } from '../os/libc.ts';
 import { type Engine, validateFrontEndFrame } from '../protocol/connection.ts';
 import type { Attach, Cause, Control, Dispatch, FrontEndFrame } from '../protocol/frames.ts';
-import { PROTOCOL_VERSION } from '../protocol/limits.ts';
+import { MAX_EARLY_CANCELS, PROTOCOL_VERSION } from '../protocol/limits.ts';
 import { hostBuiltins } from './builtins/host.ts';
 import { Session } from './session.ts';
-
-/** A cancel may come before its dispatch: on purpose, or by overtaking a large one. */
-const MAX_EARLY_CANCELS = 65_536;
 
 export const serve: Engine = (link, descriptors) => {
   let session: Session | undefined;

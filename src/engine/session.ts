@@ -14,6 +14,7 @@ import type {
   Event,
   Survivor,
 } from '../protocol/frames.ts';
+import { MAX_QUEUED_DISPATCHES } from '../protocol/limits.ts';
 import { FRESH_BASH } from './bash/state.ts';
 import { StandardNames } from './builtins/registry.ts';
 import { CancelScope, CLEANUP_GRACE_MS } from './cancel-scope.ts';
@@ -36,6 +37,7 @@ import { DirectLauncher } from './processes/launcher.ts';
 import { Sandboxes } from './sandbox/pool.ts';
 import { Configuration } from './startup/configuration.ts';
 import { Compiler } from './turn/compiler.ts';
+import { queueFullReport } from './turn/report.ts';
 import { Turn } from './turn/turn.ts';
 import type { Value } from './values/value.ts';
 import { toWire } from './wire-values.ts';
@@ -155,7 +157,10 @@ export class Session {
 
   /** Turns run one at a time, in order. */
   dispatch(dispatch: Dispatch): void {
-    this.queued.set(dispatch.id, new Turn(this, dispatch));
+    const { id } = dispatch;
+    if (this.queued.size >= MAX_QUEUED_DISPATCHES)
+      return this.emit({ kind: 'report', id, report: queueFullReport() });
+    this.queued.set(id, new Turn(this, dispatch));
     this.startNext();
   }
 

@@ -1,7 +1,7 @@
 // Values to and from the wire. Only data crosses.
 
 import type { DataShape } from '../language/check/index.ts';
-import { MAX_MESSAGE_BYTES, MAX_VALUE_DEPTH } from '../protocol/limits.ts';
+import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH } from '../protocol/limits.ts';
 import { WireFloat, type WireValue, wireInt } from '../protocol/values.ts';
 import { fail } from './halt.ts';
 import { reserve } from './machine/heap.ts';
@@ -14,7 +14,6 @@ import { Float, type Value, Variant } from './values/value.ts';
 
 /** At least what MessagePack spends on a value besides its text or bytes. */
 const VALUE_OVERHEAD_BYTES = 24;
-const MAX_VALUE_BYTES = MAX_MESSAGE_BYTES / 2;
 
 /** `role` names the value in a failure, as in "the result". */
 export function toWire(root: Value, role: string): { wire: WireValue; bytes: number } {
@@ -55,6 +54,15 @@ export function toWire(root: Value, role: string): { wire: WireValue; bytes: num
   const wire = convert(root, 0);
   spend(bytes >> 5);
   return { wire, bytes };
+}
+
+/** `role` names the values in a failure. What passes is safe to walk recursively. */
+export function checkDepth(values: readonly WireValue[], role: string, depth = 0): void {
+  for (const wire of values) {
+    if (depth > MAX_VALUE_DEPTH) fail(`${role} nests more than ${MAX_VALUE_DEPTH} deep, which is the limit`);
+    if (wire === null || typeof wire !== 'object' || wire instanceof Uint8Array || 'float' in wire) continue;
+    checkDepth(Array.isArray(wire) ? wire : 'tag' in wire ? [wire.payload] : wire.values, role, depth + 1);
+  }
 }
 
 export function fromWire(wire: WireValue): Value {

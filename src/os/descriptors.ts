@@ -107,12 +107,14 @@ export function readBorrowed(fd: number, most = CHUNK_BYTES): Buffer {
   return buffer.subarray(0, readSync(fd, buffer, 0, Math.min(most, CHUNK_BYTES), null));
 }
 
-/** Holds the thread until the end of input, even where another program has left the file non-blocking. */
-export function readToEnd(fd: number): Buffer {
+/** Holds the thread until the end of input or past `mostBytes`, even where another program has left the file non-blocking. */
+export function readToEnd(fd: number, mostBytes = Number.POSITIVE_INFINITY): Buffer {
   const chunks: Buffer[] = [];
-  while (chunks.at(-1)?.length !== 0) {
+  for (let total = 0; chunks.at(-1)?.length !== 0 && total <= mostBytes; ) {
     try {
-      chunks.push(Buffer.from(readBorrowed(fd)));
+      const chunk = Buffer.from(readBorrowed(fd));
+      chunks.push(chunk);
+      total += chunk.length;
     } catch (error) {
       if (!isSystemError(error, 'EAGAIN')) throw error;
       poll(Int32Array.of(fd, POLLIN), 1, -1);

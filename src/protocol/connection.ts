@@ -2,7 +2,7 @@
 
 import * as v from 'valibot';
 import { EngineFrame, FrontEndFrame } from './frames.ts';
-import { PROTOCOL_VERSION } from './limits.ts';
+import { MAX_FRAME_DEPTH, PROTOCOL_VERSION } from './limits.ts';
 
 export interface Link<Frame> {
   /** Does nothing once the link is closed. */
@@ -42,7 +42,8 @@ export function validate<Frame>(schema: v.GenericSchema<Frame>, input: unknown):
       refusal: `malformed frame: ${v.getDotPath(issue) ?? 'its top level'}: ${issue.message.slice(0, 200)}`,
     };
   } catch (error) {
-    if (error instanceof RangeError) return { refusal: 'malformed frame: it nests too deeply' };
+    if (error instanceof RangeError)
+      return { refusal: `malformed frame: it nests past the limit of ${MAX_FRAME_DEPTH}` };
     throw error;
   }
 }

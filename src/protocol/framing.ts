@@ -3,7 +3,8 @@
 import { validate } from './connection.ts';
 import { Fragment } from './frames.ts';
 import { FRAGMENT_BYTES, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES } from './limits.ts';
-import { pack, unpack } from './message-pack.ts';
+import { pack } from './message-pack.ts';
+import { unpack } from './unpack.ts';
 
 export class FramingError extends Error {}
 
@@ -124,8 +125,6 @@ function unpackFrame(bytes: Buffer): unknown {
   try {
     return unpack(bytes);
   } catch (error) {
-    throw new FramingError(
-      `malformed frame: it is not one MessagePack value (${String(error).slice(0, 100)})`,
-    );
+    throw new FramingError(`malformed frame: it is not one MessagePack value (${(error as Error).message})`);
   }
 }

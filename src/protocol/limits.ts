@@ -1,3 +1,5 @@
+// The stated limits. Past one of the first group the session is refused; past one of the second, only that turn fails.
+
 export const PROTOCOL_VERSION = 1;
 
 /** The most that one frame may hold. */
@@ -6,7 +8,26 @@ export const MAX_FRAME_BYTES = 4 * 2 ** 20;
 export const FRAGMENT_BYTES = 2 ** 20;
 /** The most that a message may hold once its fragments are joined. */
 export const MAX_MESSAGE_BYTES = 256 * 2 ** 20;
-/** How deep a value may nest. */
+/** How deep a frame's lists and maps may nest. A level of a value takes one or two. */
+export const MAX_FRAME_DEPTH = 1000;
+/** Cancels that wait for their dispatches. One may come first on purpose, or by overtaking a large dispatch. */
+export const MAX_EARLY_CANCELS = 65_536;
+
+/** How deep a value may nest, in either direction. */
 export const MAX_VALUE_DEPTH = 200;
+/** A result or a surfaced value: its text and bytes, and 24 bytes for each value in it. */
+export const MAX_VALUE_BYTES = MAX_MESSAGE_BYTES / 2;
+/** The text of a program or a module, as UTF-8. */
+export const MAX_SOURCE_BYTES = 32 * 2 ** 20;
+/** Dispatches that wait behind the one that is running. */
+export const MAX_QUEUED_DISPATCHES = 100_000;
+/** Workers running at once in a session. */
+export const MAX_RUNNING_WORKERS = 50_000;
+/** Workers born outside any gather that are running, or whose results nobody has claimed. */
+export const MAX_LOOSE_WORKERS = 100_000;
+
+/** What a worker may surface. The rest is dropped, and counted. A turn's live events wait for credit instead. */
+export const MAX_BATCH_EVENTS = 1000;
+export const MAX_BATCH_BYTES = 2 ** 20;
 /** Output that the engine may send before the front-end gives any credit. */
 export const OUTPUT_WINDOW_BYTES = 2 ** 20;

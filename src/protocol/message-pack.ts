@@ -1,4 +1,4 @@
-// Plain MessagePack that loses nothing. This is msgpackr, with what it would blur put right.
+// Writes plain MessagePack that loses nothing. This is msgpackr, with what it would blur put right.
 
 import { addExtension, Packr, RESERVE_START_SPACE } from 'msgpackr/pack';
 import { WireFloat } from './values.ts';
@@ -6,7 +6,6 @@ import { WireFloat } from './values.ts';
 const messagePack = new Packr({
   useRecords: false,
   structuredClone: false,
-  int64AsType: 'auto',
   skipValues: [undefined],
 });
 
@@ -41,18 +40,4 @@ function withWideCounts(fields: Fields): Fields {
     if (sent !== field) widened = { ...widened, [key]: sent };
   }
   return widened;
-}
-
-const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
-
-/** msgpackr reads a long string with a TextDecoder that drops a leading U+FEFF, and has no option to keep it. */
-export function unpack(bytes: Buffer): unknown {
-  if (!bytes.includes(BYTE_ORDER_MARK)) return messagePack.unpack(bytes);
-  const { decode } = TextDecoder.prototype;
-  TextDecoder.prototype.decode = (text) => (text as Buffer).toString();
-  try {
-    return messagePack.unpack(bytes);
-  } finally {
-    TextDecoder.prototype.decode = decode;
-  }
 }

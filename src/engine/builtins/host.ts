@@ -47,7 +47,7 @@ const detach: BuiltinDefinition = {
   *steps(desc: string, name: string, list: List) {
     if (desc === '' || /[\r\n]/.test(desc)) fail('detach: a description is one line of text, and not empty');
     if (name === '') fail("detach: the program's name is empty");
-    const invocation = { name, args: list.toArray() as readonly string[] };
+    const invocation = { name, args: list.spread() as readonly string[] };
     let pid = 0;
     // biome-ignore lint/correctness/useYield: a detached program is not waited for
     yield* recordingCommand(invocation, 'detached', function* (): Steps<null> {

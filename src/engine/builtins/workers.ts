@@ -9,7 +9,7 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
 import { Dict } from '../values/dict.ts';
-import { List } from '../values/list.ts';
+import { List, tabulate } from '../values/list.ts';
 import { Float, type Int, optional, type Value, Variant } from '../values/value.ts';
 import { cancelAndDrain, gathering } from '../workers/gather.ts';
 import { startWorker } from '../workers/registry.ts';
@@ -74,7 +74,10 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
       '[[id: Int, title: String, owner: <`session | `worker Int | `gather>, state: <`running | `stopping | `ready Ending>,' +
       ' started: Int, elapsed: Float, settled: <`some Int | `none>]]',
     help: 'List the workers that are running or whose results are unclaimed.',
-    run: () => List.of([...context().session.workers.live.values()].map(describeWorker)),
+    steps() {
+      const live = [...context().session.workers.live.values()];
+      return tabulate(live.length, (index) => describeWorker(live[index] as Worker));
+    },
   },
   {
     usage: 'par f items jobs',
@@ -84,7 +87,7 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
       'and the first failure cancels the rest. Zero or fewer jobs means no limit.',
     prelude: true,
     steps: (f: Block, items: List, jobs: Int) =>
-      inGather(parallelMap(f, items.toArray(), jobs > 0 ? Number(jobs) : items.length)),
+      inGather(parallelMap(f, items, jobs > 0 ? Number(jobs) : items.length)),
   },
   {
     usage: 'both first second',
@@ -98,7 +101,7 @@ export const workerBuiltins: readonly BuiltinDefinition[] = [
     type: '[{Command[g] a}] -> Command[g] a',
     help: 'Run the blocks at once, end as the first of them to end, and cancel the others.',
     prelude: true,
-    steps: (blocks: List) => inGather(firstOf(blocks.toArray() as readonly Block[])),
+    steps: (blocks: List) => inGather(firstOf(blocks as Iterable<Block>)),
   },
 ];
 
@@ -138,8 +141,12 @@ function* race(operation: string, workers: readonly Worker[]): Steps {
   return yield* result.deliver();
 }
 
-function* firstOf(blocks: readonly Block[]): Steps {
-  const workers = blocks.map((block) => startWorker('first-of', 'first-of', () => force(block)));
+function* firstOf(blocks: Iterable<Block>): Steps {
+  const workers: Worker[] = [];
+  for (const block of blocks) {
+    workers.push(startWorker('first-of', 'first-of', () => force(block)));
+    if (spend(20)) yield SUSPEND;
+  }
   return yield* race('first-of', workers);
 }
 
@@ -153,7 +160,7 @@ function endedAs({ state }: Worker): Ending['kind'] | undefined {
   return state.kind === 'ready' ? state.ending.kind : undefined;
 }
 
-function* parallelMap(f: Block, items: readonly Value[], jobs: number): Steps {
+function* parallelMap(f: Block, items: List, jobs: number): Steps {
   const workers: Worker[] = [];
   const results: Value[] = [];
   const ended: Worker[] = [];
@@ -161,7 +168,9 @@ function* parallelMap(f: Block, items: readonly Value[], jobs: number): Steps {
   let running = 0;
   while (results.length < items.length) {
     for (; running < jobs && workers.length < items.length; running++) {
-      const item = items[workers.length] as Value;
+      // At the session's limit, it waits for one of its own.
+      if (running > 0 && !context().session.workers.hasRoom) break;
+      const item = items.at(workers.length);
       const onEnd = () => {
         ended.push(worker);
         endings.wake();

@@ -12,6 +12,7 @@ import {
 } from '../../language/compile.ts';
 import { createSource, type Source } from '../../language/source.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { MAX_SOURCE_BYTES } from '../../protocol/limits.ts';
 import { context } from '../context.ts';
 import * as disk from '../files/disk.ts';
 import { Failure } from '../halt.ts';
@@ -78,8 +79,11 @@ export function loadModule(written: string, importer: Source): LoadedModule {
     const expanded = expandPath(written, context().shell.environment);
     const base = importer.path === undefined || expanded.startsWith('/') ? '' : `${dirname(importer.path)}/`;
     const path = anchorPath(base + expanded, context().shell);
-    const bytes = disk.readRegularFile(path);
-    if (bytes === undefined) return { kind: 'refused', reason: 'it is not a regular file' };
+    const bytes = disk.readRegularFile(path, MAX_SOURCE_BYTES);
+    if (bytes === undefined) {
+      const tooLarge = `it is too large: the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MiB`;
+      return { kind: 'refused', reason: disk.stat(path).isFile() ? tooLarge : 'it is not a regular file' };
+    }
     if (!isUtf8(bytes)) return { kind: 'refused', reason: 'it is not UTF-8' };
     const identity = disk.realPath(path).toString();
     const name = path.includes('/../') ? identity : normalize(path);

@@ -4,6 +4,7 @@ import type { Scheme } from '../../language/check/index.ts';
 import type { Diagnostic } from '../../language/diagnostic.ts';
 import type { Source } from '../../language/source.ts';
 import type { Dispatch } from '../../protocol/frames.ts';
+import { MAX_SOURCE_BYTES } from '../../protocol/limits.ts';
 import { Agreements, admit } from '../admission.ts';
 import { builtinNamed } from '../builtins/registry.ts';
 import { context } from '../context.ts';
@@ -16,7 +17,7 @@ import { runSteps, type Steps } from '../machine/steps.ts';
 import { runUnit } from '../runtime/runtime.ts';
 import type { Binding, Session } from '../session.ts';
 import type { Value } from '../values/value.ts';
-import { fromWire } from '../wire-values.ts';
+import { checkDepth, fromWire } from '../wire-values.ts';
 import { compileSeeded, type SeededUnit } from './seeds.ts';
 
 export interface Prepared {
@@ -27,6 +28,7 @@ export interface Prepared {
 export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () => void): Steps<Prepared> {
   const { session } = context();
   const { program, bindings: entries, mode } = dispatch;
+  checkLimits(dispatch);
   switch (program.kind) {
     case 'source': {
       const compiled = yield* compileSeeded({ source, role: { kind: 'turn' }, entries, checkDeadline });
@@ -49,6 +51,16 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
     case 'bash':
       return { run: () => builtinNamed('posix').call(program.text) };
   }
+}
+
+function checkLimits({ program, bindings }: Dispatch): void {
+  if (bindings) checkDepth(bindings.values, 'a binding');
+  if (program.kind === 'hook') checkDepth(program.args, 'an argument');
+  else if ('text' in program && Buffer.byteLength(program.text) > MAX_SOURCE_BYTES)
+    fail(
+      `the source is too large: the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MiB`,
+      'give data to a program as a binding, a file or its standard input',
+    );
 }
 
 /** A block or a worker may keep what this makes alive, so it holds the seeds and nothing else of the turn. */

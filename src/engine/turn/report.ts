@@ -4,6 +4,7 @@ import type { Diagnostic } from '../../language/diagnostic.ts';
 import { renderDiagnostic } from '../../language/render.ts';
 import { createSource, positionAt } from '../../language/source.ts';
 import type * as wire from '../../protocol/frames.ts';
+import { MAX_QUEUED_DISPATCHES } from '../../protocol/limits.ts';
 import { causes } from '../cancel-scope.ts';
 import { counted } from '../codecs/shown.ts';
 import { Exit, Failure, LaunchFailure, Stop, Suspended } from '../halt.ts';
@@ -59,6 +60,22 @@ export function describeEnding(ending: Ending, color: boolean): wire.Ending {
     { ...wireDiagnostic({ ...diagnose(code, failure), message }, color), ...claimedPlace(failure) },
   ];
   return { status, outcome: 'error', error: { ...failure.record(), message }, timedOut: false, diagnostics };
+}
+
+/** For a dispatch that never becomes a turn. */
+export function queueFullReport(): wire.Report {
+  const failure = new Failure(
+    `too many turns are waiting: the limit is ${MAX_QUEUED_DISPATCHES}`,
+    'wait for some reports before dispatching more',
+    1,
+    { frame: 'run', source: createSource('<dispatch>', ''), span: { start: 0, end: 0 } },
+  );
+  return {
+    kind: 'ran',
+    ...describeEnding({ kind: 'halt', halt: failure }, false),
+    stdoutTotal: 0,
+    stderrTotal: 0,
+  };
 }
 
 function abridged(message: string): string {

@@ -1,5 +1,11 @@
 // A session's workers: their births, and what the host is told of them.
 
+import {
+  MAX_BATCH_BYTES,
+  MAX_BATCH_EVENTS,
+  MAX_LOOSE_WORKERS,
+  MAX_RUNNING_WORKERS,
+} from '../../protocol/limits.ts';
 import type { WireValue } from '../../protocol/values.ts';
 import { type Context, context } from '../context.ts';
 import { observe } from '../forms/audit.ts';
@@ -16,9 +22,6 @@ import type { Value } from '../values/value.ts';
 import { toWire } from '../wire-values.ts';
 import { gathering } from './gather.ts';
 import { Worker } from './worker.ts';
-
-const BATCH_EVENTS = 1000;
-const BATCH_BYTES = 2 ** 20;
 
 export interface WorkerOptions {
   /** Replace the empty input and the buffers that `await` replays. They must not belong to a turn. */
@@ -38,7 +41,7 @@ class SurfaceBatch {
   readonly add = (value: Value): null => {
     const { wire, bytes } = toWire(value, 'the surfaced value');
     this.bytes += bytes;
-    if (this.values.length < BATCH_EVENTS && this.bytes <= BATCH_BYTES) this.values.push(wire);
+    if (this.values.length < MAX_BATCH_EVENTS && this.bytes <= MAX_BATCH_BYTES) this.values.push(wire);
     else this.dropped++;
     return null;
   };
@@ -48,14 +51,21 @@ export class Workers {
   /** Those that are running or unclaimed, by id. */
   readonly live = new Map<number, Worker>();
   private lastId = 0;
+  private running = 0;
+  private loose = 0;
   private readonly batches = new Map<Worker, SurfaceBatch>();
   private readonly unannounced = new Set<Worker>();
 
   constructor(private readonly session: Session) {}
 
+  get hasRoom(): boolean {
+    return this.running < MAX_RUNNING_WORKERS;
+  }
+
   start(title: string, body: () => Step, options: WorkerOptions): Worker {
     const outer = context();
     const { gather: owner } = outer;
+    this.checkRoom(owner === undefined);
     const scope = (owner?.scope ?? this.session.root).child();
     const buffers = {
       stdout: new MemorySink(CAPTURE_LIMIT_BYTES),
@@ -107,11 +117,27 @@ export class Workers {
     if (this.unannounced.size > 0) this.unannounced.clear();
   }
 
+  private checkRoom(isLoose: boolean): void {
+    if (!this.hasRoom)
+      fail(
+        `too many workers: the limit is ${MAX_RUNNING_WORKERS} running at once`,
+        '`par` runs a few at a time',
+      );
+    if (isLoose && this.loose >= MAX_LOOSE_WORKERS)
+      fail(
+        `too many workers: the limit is ${MAX_LOOSE_WORKERS} whose results are unclaimed`,
+        '`await` or `cancel` each one, or spawn it inside a `gather`',
+      );
+  }
+
   private enrol(worker: Worker): void {
+    this.running++;
+    if (!worker.owner) this.loose++;
     this.live.set(worker.id, worker);
     worker.owner?.children.add(worker);
     worker.changes.add(() => {
       if (worker.state.kind !== 'consumed') return;
+      if (!worker.owner) this.loose--;
       this.live.delete(worker.id);
       this.unannounced.delete(worker);
       worker.owner?.children.delete(worker);
@@ -120,6 +146,7 @@ export class Workers {
 
   private end(worker: Worker, ending: Ending, batch: SurfaceBatch, options: WorkerOptions): void {
     const surfaced = batch.values.length + batch.dropped > 0;
+    this.running--;
     worker.scope.close();
     options.onEnd?.();
     worker.end(ending);

@@ -1,10 +1,11 @@
 // Reading the program of a batch run.
 
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { readToEnd } from '../../os/descriptors.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { MAX_SOURCE_BYTES } from '../../protocol/limits.ts';
 import { type ProgramSource, UsageError } from '../command-line.ts';
 
 export function readScript(
@@ -20,12 +21,19 @@ export function readScript(
 function readText(file: string | number, name: string): string {
   let bytes: Buffer;
   try {
-    bytes = typeof file === 'string' ? readFileSync(file) : readToEnd(file);
+    const fd = typeof file === 'string' ? openSync(file, 'r') : file;
+    bytes = readToEnd(fd, MAX_SOURCE_BYTES);
+    if (fd !== file) closeSync(fd);
   } catch (error) {
     throw isSystemError(error)
       ? new UsageError(`cannot read ${name}: ${describeSystemError(error)}`, 1)
       : error;
   }
+  if (bytes.length > MAX_SOURCE_BYTES)
+    throw new UsageError(
+      `cannot read ${name}: it is too large: the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MiB`,
+      1,
+    );
   const hasWideMark = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff);
   if (hasWideMark || bytes.subarray(0, 2).includes(0)) {
     throw new UsageError(

@@ -1,0 +1,138 @@
+// Reads plain MessagePack, and nothing else. msgpackr's reader would drop the U+FEFF that starts a long string, and
+// would take its own extensions from a peer: records that it compiles to code, dates, cycles.
+
+import { MAX_FRAME_DEPTH } from './limits.ts';
+
+/** Short ASCII strings by their hash. Keys and tags recur, and V8 is quick with a name that it has seen. */
+const recentNames = new Array<string>(1024).fill('');
+const LONGEST_NAME = 16;
+
+/** Byte strings in the result are views of `bytes`. Throws an Error that says what is wrong with them. */
+export function unpack(bytes: Buffer): unknown {
+  const reader = new Reader(bytes);
+  const value = reader.value(0);
+  if (reader.at < bytes.length) throw new Error('there are bytes after it');
+  return value;
+}
+
+class Reader {
+  at = 0;
+  private itemsClaimed = 0;
+
+  constructor(private readonly bytes: Buffer) {}
+
+  value(depth: number): unknown {
+    const { bytes } = this;
+    const marker = bytes[this.take(1)] as number;
+    if (marker < 0x80) return marker;
+    if (marker < 0x90) return this.map(marker & 0x0f, depth);
+    if (marker < 0xa0) return this.list(marker & 0x0f, depth);
+    if (marker < 0xc0) return this.text(marker & 0x1f);
+    if (marker >= 0xe0) return marker - 0x100;
+    switch (marker) {
+      case 0xc0:
+        return null;
+      case 0xc2:
+      case 0xc3:
+        return marker === 0xc3;
+      case 0xc4:
+      case 0xc5:
+      case 0xc6:
+        return bytes.subarray(this.take(this.unsigned(1 << (marker - 0xc4))), this.at);
+      case 0xca:
+        return bytes.readFloatBE(this.take(4));
+      case 0xcb:
+        return bytes.readDoubleBE(this.take(8));
+      case 0xcc:
+      case 0xcd:
+      case 0xce:
+        return this.unsigned(1 << (marker - 0xcc));
+      case 0xcf:
+        return narrowed(bytes.readBigUInt64BE(this.take(8)));
+      case 0xd0:
+      case 0xd1:
+      case 0xd2:
+        return bytes.readIntBE(this.take(1 << (marker - 0xd0)), 1 << (marker - 0xd0));
+      case 0xd3:
+        return narrowed(bytes.readBigInt64BE(this.take(8)));
+      case 0xd9:
+      case 0xda:
+      case 0xdb:
+        return this.text(this.unsigned(1 << (marker - 0xd9)));
+      case 0xdc:
+      case 0xdd:
+        return this.list(this.unsigned(2 << (marker - 0xdc)), depth);
+      case 0xde:
+      case 0xdf:
+        return this.map(this.unsigned(2 << (marker - 0xde)), depth);
+      default:
+        throw new Error(`0x${marker.toString(16)} marks an extension, or nothing`);
+    }
+  }
+
+  /** Passes over `count` bytes, and returns where they start. */
+  private take(count: number): number {
+    const start = this.at;
+    this.at += count;
+    if (this.at > this.bytes.length) throw new Error('it is cut short');
+    return start;
+  }
+
+  private unsigned(size: number): number {
+    let number = 0;
+    for (let at = this.take(size); at < this.at; at++) number = number * 256 + (this.bytes[at] as number);
+    return number;
+  }
+
+  private text(length: number): string {
+    const { bytes } = this;
+    const start = this.take(length);
+    if (length > LONGEST_NAME) return bytes.toString('utf8', start, this.at);
+    let hash = length;
+    for (let i = 0; i < length; i++) hash = (hash * 31 + (bytes[start + i] as number)) & 0xfffff;
+    const slot = hash % recentNames.length;
+    const recent = recentNames[slot] as string;
+    let same = 0;
+    if (recent.length === length)
+      while (same < length && recent.charCodeAt(same) === bytes[start + same]) same++;
+    if (same === length && recent.length === length) return recent;
+    const codes = new Array<number>(length);
+    for (let i = 0; i < length; i++) {
+      const code = bytes[start + i] as number;
+      if (code >= 0x80) return bytes.toString('utf8', start, this.at);
+      codes[i] = code;
+    }
+    const name = String.fromCharCode(...codes);
+    recentNames[slot] = name;
+    return name;
+  }
+
+  private list(length: number, depth: number): unknown[] {
+    checkDepth(depth);
+    // Each item takes a byte, so all the lists together cannot claim more than that.
+    this.itemsClaimed += length;
+    if (this.itemsClaimed > this.bytes.length) throw new Error('it is cut short');
+    const items = new Array<unknown>(length);
+    for (let i = 0; i < length; i++) items[i] = this.value(depth + 1);
+    return items;
+  }
+
+  private map(size: number, depth: number): object {
+    checkDepth(depth);
+    const fields: Record<string, unknown> = {};
+    for (let i = 0; i < size; i++) {
+      const key = this.value(depth + 1);
+      if (typeof key !== 'string' || key === '__proto__') throw new Error('a key is not the name of a field');
+      fields[key] = this.value(depth + 1);
+    }
+    return fields;
+  }
+}
+
+function checkDepth(depth: number): void {
+  if (depth >= MAX_FRAME_DEPTH) throw new Error(`it nests past the limit of ${MAX_FRAME_DEPTH}`);
+}
+
+function narrowed(integer: bigint): number | bigint {
+  return Number.isSafeInteger(Number(integer)) ? Number(integer) : integer;
+}
