@@ -5,6 +5,7 @@ import { childrenOf } from '../os/processes.ts';
 import { adoptOrphans } from '../os/reaper.ts';
 import { endStrays } from '../os/strays.ts';
 import type { Link } from '../protocol/connection.ts';
+import { DispatchQueue } from '../protocol/dispatch-queue.ts';
 import type {
   Attach,
   Capabilities,
@@ -84,7 +85,7 @@ export class Session {
   private readonly strayMark: string | undefined;
   private readonly adoptsOrphans: boolean;
   private running: Turn | undefined;
-  private readonly queued = new Map<number, Turn>();
+  private readonly queued = new DispatchQueue<Turn>();
   private eventsSent = 0;
   private onIdle: (() => void) | undefined;
 
@@ -212,7 +213,7 @@ export class Session {
 
   private startNext(): void {
     if (this.running) return;
-    const [turn] = this.queued.values();
+    const turn = this.queued.first;
     if (turn === undefined) return this.onIdle?.();
     const { id } = turn.dispatch;
     this.queued.delete(id);

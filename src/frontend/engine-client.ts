@@ -2,6 +2,7 @@
 // reason that the session is gone.
 
 import { type Connection, type Transport, validateEngineFrame } from '../protocol/connection.ts';
+import { DispatchQueue } from '../protocol/dispatch-queue.ts';
 import type { Attach, Cause, Dispatch, EngineFrame, Event, Report, Survivor } from '../protocol/frames.ts';
 import { OUTPUT_WINDOW_BYTES, PROTOCOL_VERSION } from '../protocol/limits.ts';
 
@@ -51,7 +52,7 @@ export class EngineClient {
   readonly ended: Promise<{ error: SessionError; survivors: Survivor[] }>;
   private readonly connection: Connection;
   /** In order of dispatch, so the first is the one that is running. */
-  private readonly pending = new Map<number, Pending>();
+  private readonly pending = new DispatchQueue<Pending>();
   private nextId = 1;
   private creditOwed = 0;
   private failure: SessionError | undefined;
@@ -97,13 +98,12 @@ export class EngineClient {
       cause,
       ...(fromKeyboard && { fromKeyboard }),
     });
-    const [running] = this.pending.keys();
-    if (id === running && !fromKeyboard) this.expectReport(id, 0, 'the engine ignored a cancel');
+    if (id === this.pending.firstId && !fromKeyboard) this.expectReport(id, 0, 'the engine ignored a cancel');
   }
 
   /** Acts on the turn that is running, if there is one. */
   steer(kind: 'suspend' | 'resume'): void {
-    const [id] = this.pending.keys();
+    const id = this.pending.firstId;
     if (id !== undefined) this.connection.send({ type: 'control', kind, id });
   }
 
@@ -162,10 +162,9 @@ export class EngineClient {
   }
 
   private watchRunningTurn(): void {
-    for (const [id, { limitMs }] of this.pending) {
-      if (limitMs !== undefined) this.expectReport(id, limitMs, 'the engine ignored a deadline');
-      return;
-    }
+    const { firstId: id, first } = this.pending;
+    if (id !== undefined && first?.limitMs !== undefined)
+      this.expectReport(id, first.limitMs, 'the engine ignored a deadline');
   }
 
   private expectReport(id: number, afterMs: number, complaint: string): void {

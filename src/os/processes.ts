@@ -107,6 +107,25 @@ export function groupMembers(group: number): ProcessInfo[] {
   return allProcesses().flatMap((pid) => (getpgid(pid) === group ? (processInfo(pid) ?? []) : []));
 }
 
+/** A census is this old at most. */
+const CENSUS_LIFE_MS = 100;
+let census = { takenAt: Number.NEGATIVE_INFINITY, groups: new Map<number, number[]>() };
+
+/** As `groupMembers`, but it may miss one born after `since`. Many groups that end together share one search. */
+export function knownGroupMembers(group: number, since: number): ProcessInfo[] {
+  const now = performance.now();
+  if (census.takenAt < Math.max(since, now - CENSUS_LIFE_MS)) {
+    census = { takenAt: now, groups: new Map() };
+    for (const pid of allProcesses()) {
+      const its = getpgid(pid);
+      if (!census.groups.get(its)?.push(pid)) census.groups.set(its, [pid]);
+    }
+  }
+  return (census.groups.get(group) ?? [])
+    .flatMap((pid) => processInfo(pid) ?? [])
+    .filter((info) => info.group === group);
+}
+
 /** Its number and its group's, as a process in the innermost of its namespaces sees them. */
 export function innerIds(pid: number): { pid: number; group: number } | undefined {
   const [, inner, group] = /^NSpid:.*\b(\d+)\nNSpgid:.*\b(\d+)$/m.exec(readProc(`${pid}/status`) ?? '') ?? [];

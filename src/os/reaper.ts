@@ -50,9 +50,18 @@ export function claimAllChildren(): void {
 export function adoptOrphans(): boolean {
   if (everyChildIsOurs) {
     keepAlive();
-    checked(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0));
+    becomeSubreaper();
   }
   return everyChildIsOurs;
+}
+
+export function becomeSubreaper(): void {
+  checked(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0));
+}
+
+/** For an adopted child, of which nobody wants news. */
+export function reapIfEnded(pid: number): void {
+  waitpid(pid, status, WNOHANG);
 }
 
 /** Starts a child, once its end can no longer be missed, and reports its stops and that end. */

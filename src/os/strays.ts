@@ -32,11 +32,16 @@ export function killStrays(mark: string): void {
 }
 
 /** Resolves with the processes that could not be ended. */
-export async function endStrays(mark: string, adopted: () => number[] = () => []): Promise<ProcessInfo[]> {
+export function endStrays(mark: string, adopted: () => number[] = () => []): Promise<ProcessInfo[]> {
+  return endAll(() => findStrays(mark, adopted()));
+}
+
+/** Asks whatever `find` finds to end, and then kills it, until it finds nothing. Resolves with what is left. */
+export async function endAll(find: () => ProcessInfo[]): Promise<ProcessInfo[]> {
   const asked = new Set<number>();
   const start = performance.now();
   for (let pause = 1; ; pause = Math.min(pause * 2, 25)) {
-    const strays = findStrays(mark, adopted());
+    const strays = find();
     const waited = performance.now() - start;
     const reachable = strays.filter(({ pid }) => sendSignal(pid, 0) === 'sent');
     if (reachable.length === 0 || waited > GIVE_UP_MS) return strays;

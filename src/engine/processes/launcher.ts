@@ -2,12 +2,13 @@
 
 import { lazy } from '../../os/lazy.ts';
 import {
-  groupMembers,
   isStillRunning,
+  knownGroupMembers,
   type ProcessInfo,
   processInfo,
   processTrees,
   sendSignal,
+  signals,
 } from '../../os/processes.ts';
 import { abandonChild, type ProcessChange, watchChild } from '../../os/reaper.ts';
 import { type JobPlace, type Placement, StringTable, spawnProcess } from '../../os/spawn.ts';
@@ -86,6 +87,7 @@ export class DirectLauncher implements Launcher {
 export class DirectChild implements Child {
   /** Remembered, because a descendant cannot be traced once its parent has gone. */
   private family: ProcessInfo[] | undefined;
+  private signalledAt: number | undefined;
 
   constructor(
     readonly pid: number,
@@ -95,6 +97,7 @@ export class DirectChild implements Child {
   ) {}
 
   signalAll(signal: number): ReturnType<typeof sendSignal> {
+    if (signal !== signals.SIGSTOP && signal !== signals.SIGCONT) this.signalledAt ??= performance.now();
     this.family = processTrees(this.family?.filter(isStillRunning).map(({ pid }) => pid) ?? [this.pid]);
     const result = sendSignal(this.pid, 0);
     if (this.leadsGroup) sendSignal(-this.pid, signal);
@@ -107,7 +110,11 @@ export class DirectChild implements Child {
     const reachable = (member: ProcessInfo) => sendSignal(member.pid, 0) === 'sent' && isStillRunning(member);
     if (this.family?.some(reachable)) return true;
     // An empty group is the usual case, and quick to see. One that holds only zombies takes a search.
-    return this.leadsGroup && sendSignal(-this.pid, 0) === 'sent' && groupMembers(this.pid).some(reachable);
+    if (!this.leadsGroup || sendSignal(-this.pid, 0) !== 'sent') return false;
+    if (knownGroupMembers(this.pid, this.signalledAt ?? performance.now()).some(reachable)) return true;
+    // A member that was asked to end may have started another since the search.
+    if (this.signalledAt !== undefined) sendSignal(-this.pid, signals.SIGKILL);
+    return false;
   }
 
   abandon(): void {

@@ -9,6 +9,7 @@ import type { Transport } from '../../protocol/connection.ts';
 import type { Cause, Report } from '../../protocol/frames.ts';
 import { complain, type RunRequest, say, UsageError } from '../command-line.ts';
 import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
+import { endOrphanedCommands, inheritOrphans } from './orphans.ts';
 import { readScript } from './script.ts';
 
 const SIGNAL_CAUSES = {
@@ -46,7 +47,9 @@ export async function runBatch(request: RunRequest, transport: Transport): Promi
       capabilities: request.capabilities,
     },
     descriptors: terminal === undefined ? [0, 1, 2] : [0, 1, 2, terminal],
+    afterLoss: endOrphanedCommands,
   });
+  if (request.transport === 'child') inheritOrphans();
   const turn: TurnRequest = {
     program: { kind: 'source', ...script, args: request.args },
     mode: request.check ? 'check' : 'script',

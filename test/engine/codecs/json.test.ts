@@ -4,11 +4,10 @@ import { Draft } from '../../../src/engine/codecs/draft.ts';
 import { readJson, readJsonLines } from '../../../src/engine/codecs/json-reader.ts';
 import { JsonWriter, jsonText } from '../../../src/engine/codecs/json-writer.ts';
 import { toInt } from '../../../src/engine/values/arithmetic.ts';
-import { equal } from '../../../src/engine/values/compare.ts';
 import { Dict } from '../../../src/engine/values/dict.ts';
 import { List } from '../../../src/engine/values/list.ts';
 import { Float, Variant } from '../../../src/engine/values/value.ts';
-import { drive, failureOf, finish, inPieces, pieceSizes, seeded, textOver } from './support.ts';
+import { drive, equal, failureOf, finish, inPieces, pieceSizes, seeded, textOver } from './support.ts';
 
 const decode = (text) => finish(readJson('json', Buffer.from(text)));
 

@@ -3,6 +3,7 @@
 import fc from 'fast-check';
 import { Failure } from '../../../src/engine/halt.ts';
 import { machine, SUSPEND } from '../../../src/engine/machine/registers.ts';
+import * as compare from '../../../src/engine/values/compare.ts';
 
 export const seeded = { seed: 7, numRuns: 300 };
 
@@ -16,6 +17,12 @@ export function drive(steps) {
     pauses++;
     machine.fuel = 1000;
   }
+}
+
+/** With so much fuel, a comparison never gives way. */
+export function equal(a, b) {
+  machine.fuel = 2 ** 30;
+  return compare.equal(a, b);
 }
 
 export const finish = (steps) => drive(steps).result;
