@@ -94,9 +94,11 @@ test('whatever a file is called, its completion names it and is safe to show', a
 });
 
 test('a long list is cut, its shared start is that of all, and the question can be withdrawn', async () => {
-  const { ask } = await completing([...Array.from({ length: 1200 }, (_, n) => `file-a${n}`), 'file-z']);
+  const { ask } = await completing([...Array.from({ length: 4200 }, (_, n) => `file-a${n}`), 'file-z']);
   const { choices, total, shared } = await ask('echo f');
-  expect([choices.length, total, shared.replacement]).toEqual([1000, 1201, 'file-']);
+  expect([choices.length, total, shared.replacement]).toEqual([1000, 4201, 'file-']);
+  const names = Array.from({ length: 4200 }, (_, n) => `file-a${n}`).sort();
+  expect(choices.map(({ display }) => display)).toEqual(names.slice(0, 1000));
   expect((await ask('echo f', AbortSignal.abort())).total).toBe(0);
 });
 

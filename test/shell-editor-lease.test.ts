@@ -88,12 +88,12 @@ describe('losses', () => {
     await shell.waitFor(/\nhalf done\n~ ❯$/);
   });
 
-  test('typing goes on while the engine does not answer', async () => {
+  test('typing goes on while the engine does not answer, but an Enter that overtakes a Tab runs nothing', async () => {
     const shell = await startEditor();
     const engine = await shell.enginePid();
     process.kill(engine, 'SIGSTOP');
     await untilState(engine, 'T');
-    shell.type(`echo one${KEYS.tab} two`);
+    shell.type(`echo one${KEYS.tab}\r two`);
     await shell.waitFor(/❯ echo one two$/);
     process.kill(engine, 'SIGCONT');
     shell.type('\r');

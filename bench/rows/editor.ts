@@ -81,7 +81,10 @@ class Terminal {
 function makeHome(name: Name, { directory }: Workspace, entries: number): string {
   const { history, entry } = SHELLS[name];
   const home = `${directory}/${name}`;
-  const lines = Array.from({ length: entries }, (_, n) => `git commit -m 'change number ${n}' src/part-${n % 97}.ts`);
+  const lines = Array.from(
+    { length: entries },
+    (_, n) => `git commit -m 'change number ${n}' src/part-${n % 97}.ts`,
+  );
   mkdirSync(dirname(`${home}/${history}`), { recursive: true });
   writeFileSync(`${home}/${history}`, [NEEDLE, ...lines].map(entry).join(''));
   // Without this fish starts indexing the manual pages.
@@ -151,9 +154,16 @@ const completing: Work = (terminal, name, workspace) => {
   return answering('cat ../many/file-31337', '\t', '-done.txt')(terminal, name, workspace);
 };
 
-const LONG_INPUT = Array.from({ length: 500 }, (_, n) => `echo "line $USER" ${n} | cat > /dev/null\r`).join('');
+const LONG_INPUT = Array.from({ length: 500 }, (_, n) => `echo "line $USER" ${n} | cat > /dev/null\r`).join(
+  '',
+);
 
-function row(id: string, work: string, make: (name: Name) => Contender, peers: Name[] = ['fish', 'bash']): Row {
+function row(
+  id: string,
+  work: string,
+  make: (name: Name) => Contender,
+  peers: Name[] = ['fish', 'bash'],
+): Row {
   return { id, work, samples: 20, ral: make('ral'), peers: peers.map(make) };
 }
 
@@ -162,7 +172,13 @@ export const rows: Row[] = [
   row('editor-b', 'The same, with 100,000 entries of history', firstPrompt(100_000)),
   row('editor-c', 'A key, on a short line', atPrompt(0, typingAfter('echo '))),
   row('editor-d', 'A key, after 500 lines of input', atPrompt(0, typingAfter(`${LONG_INPUT}echo `))),
-  row('editor-e', 'Suggest the oldest of 100,000 entries', atPrompt(100_000, answering('', 'u', 'found')), ['fish']),
-  row('editor-f', 'Ctrl-R to the oldest of 100,000 entries', atPrompt(100_000, answering('\x12', 'needle', 'found'))),
+  row('editor-e', 'Suggest the oldest of 100,000 entries', atPrompt(100_000, answering('', 'u', 'found')), [
+    'fish',
+  ]),
+  row(
+    'editor-f',
+    'Ctrl-R to the oldest of 100,000 entries',
+    atPrompt(100_000, answering('\x12', 'needle', 'found')),
+  ),
   row('editor-g', 'Tab in a directory of 50,000 files', atPrompt(0, completing)),
 ];

@@ -1,12 +1,10 @@
 // The built-in hooks that answer an editor: what could complete a word, and which commands exist. They run in
 // the engine, so the answers are about its machine, its directory and its bindings.
 
-import { commonPrefix } from '../../language/syntax/words.ts';
 import { context } from '../context.ts';
-import { SYSTEM_CALL } from '../files/directory.ts';
 import { glob } from '../files/glob.ts';
 import { fail } from '../halt.ts';
-import { type Step, SUSPEND, spend } from '../machine/registers.ts';
+import type { Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { homeDirectory } from '../paths.ts';
 import { Dict } from '../values/dict.ts';
@@ -28,9 +26,6 @@ import {
 } from './sources.ts';
 import { asRelativePath, bare, type Spelling, spellField, spellWord } from './spelling.ts';
 
-/** How many choices cross to the editor. It is told the true number too. */
-const MAX_CHOICES = 1000;
-
 /** The candidates for the end of a word. */
 interface Offer {
   readonly typed: string;
@@ -39,8 +34,6 @@ interface Offer {
   spell(name: string): Spelling;
   /** For a name that is cut short, if that is spelled another way. */
   spellStart?(start: string): Spelling;
-  /** A test that is too dear to make of every candidate. */
-  isReal?(name: string): boolean;
 }
 
 function* complete(kind: string, typed: string, before: readonly string[]): Steps {
@@ -73,12 +66,10 @@ function* complete(kind: string, typed: string, before: readonly string[]): Step
 
 function* commands(typed: string, kind: 'command' | 'program'): Steps<Offer> {
   const own = kind === 'command' ? [...ownCommands(typed), ...(yield* files('', typed, 'directories'))] : [];
-  const ownNames = new Set(own.map(({ name }) => name));
   return {
     typed,
-    candidates: [...own, ...(yield* programs())],
+    candidates: [...own, ...(yield* programs(typed))],
     spell: (name) => (name.endsWith('/') ? spellWord(asRelativePath(name)) : bare(name)),
-    isReal: (name) => ownNames.has(name) || commandExists(`^${name}`),
   };
 }
 
@@ -119,10 +110,10 @@ function* argument(word: string, [head = '', ...rest]: readonly string[]): Steps
     };
   }
   const offer = yield* paths(word, said.files ?? 'any', said.head || undefined);
-  if (said.files || typed === '' || (yield* byPrefix(offer.candidates, offer.typed)).length > 0) return offer;
+  if (said.files || typed === '' || (yield* byPrefix(offer.candidates, offer.typed)).total > 0) return offer;
   // Bash matches only by prefix, so it is asked for everything, to be matched more loosely.
   const all = yield* askBash([command, ...rest], said.head + (/^-*/.exec(typed)?.[0] ?? ''));
-  return all && (yield* fuzzily(all.candidates, typed)).length > 0
+  return all && (yield* fuzzily(all.candidates, typed)).total > 0
     ? { typed, spell, candidates: all.candidates }
     : offer;
 }
@@ -136,25 +127,15 @@ function* expansion(pattern: string): Steps {
 }
 
 function* answer(
-  { typed, candidates, spell, spellStart = spell, isReal }: Offer,
+  { typed, candidates, spell, spellStart = spell }: Offer,
   { final } = { final: true },
 ): Steps {
-  function* real(matches: Candidate[]): Steps<Candidate[]> {
-    const kept: Candidate[] = [];
-    for (const match of matches) {
-      if (spend(isReal ? 4 * SYSTEM_CALL : 1)) yield SUSPEND;
-      if (isReal?.(match.name) ?? true) kept.push(match);
-    }
-    return kept;
-  }
-  const extending = yield* real(yield* byPrefix(candidates, typed));
-  const matches = extending.length > 0 ? extending : yield* real(yield* fuzzily(candidates, typed));
-  const common = commonPrefix(extending.map(({ name }) => name));
-  const choices = matches
-    .slice(0, MAX_CHOICES)
-    .map(({ name, open }) => choice(spell(name), name, final && !open));
+  const extending = yield* byPrefix(candidates, typed);
+  const { best, total } = extending.total > 0 ? extending : yield* fuzzily(candidates, typed);
+  const { common } = extending;
+  const choices = best.map(({ name, open }) => choice(spell(name), name, final && !open));
   const shared = common.length > typed.length ? [choice(spellStart(common), common, false)] : [];
-  return Dict.record({ choices: List.of(choices), total: matches.length, shared: List.of(shared) });
+  return Dict.record({ choices: List.of(choices), total, shared: List.of(shared) });
 }
 
 function choice({ replacement, closer }: Spelling, name: string, final: boolean): Value {

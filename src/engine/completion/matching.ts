@@ -1,9 +1,8 @@
 // Which names answer what was typed, and in what order. Case matters only if the typed text has a capital.
 
+import { commonPrefix } from '../../language/syntax/words.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { List } from '../values/list.ts';
-import { orderOf } from '../values/sort.ts';
 
 export interface Candidate {
   /** The end of the word: what is matched, and what a menu shows. */
@@ -12,62 +11,94 @@ export interface Candidate {
   readonly open?: boolean;
 }
 
+export interface Matches {
+  /** The best, in order. */
+  readonly best: readonly Candidate[];
+  readonly total: number;
+  /** What all of them start with. */
+  readonly common: string;
+}
+
+/** How many choices cross to the editor. */
+const MAX_CHOICES = 1000;
 const WORD_BREAK = /[-_./ ]/;
 
 function folding(typed: string): (name: string) => string {
   return typed === typed.toLowerCase() ? (name) => name.toLowerCase() : (name) => name;
 }
 
-/** In alphabetical order. */
-export function* byPrefix<C extends Candidate>(candidates: readonly C[], typed: string): Steps<C[]> {
+/** Whether a name could match at all, so that a source need not look at the others. */
+export function couldMatch(typed: string): (name: string) => boolean {
   const fold = folding(typed);
-  return yield* ranked(candidates, (name) =>
-    fold(name).startsWith(typed) ? `${name.toLowerCase()}\0${name}` : undefined,
-  );
+  const characters = [...typed];
+  return (name) => gapsIn(fold(name), characters) !== undefined;
+}
+
+/** In alphabetical order. */
+export function byPrefix(candidates: readonly Candidate[], typed: string): Steps<Matches> {
+  const fold = folding(typed);
+  return ranked(candidates, (name) => (fold(name).startsWith(typed) ? name.toLowerCase() : undefined));
 }
 
 /** Those that have the typed characters in order, the closest first. */
-export function* fuzzily<C extends Candidate>(candidates: readonly C[], typed: string): Steps<C[]> {
+export function fuzzily(candidates: readonly Candidate[], typed: string): Steps<Matches> {
   const fold = folding(typed);
   const characters = [...typed];
-  return yield* ranked(candidates, (name) => {
-    const distance = distanceOf(fold(name), typed, characters);
-    return distance === undefined
-      ? undefined
-      : String.fromCharCode(distance, Math.min(name.length, 999)) + name;
+  return ranked(candidates, (name) => {
+    const folded = fold(name);
+    const whole = folded.indexOf(typed);
+    const distance = whole >= 0 ? gapCost(folded, whole) - 2 : gapsIn(folded, characters);
+    return distance === undefined ? undefined : String.fromCharCode(distance, Math.min(name.length, 999));
   });
 }
 
-/** Each gap between the typed characters costs, and more so if it ends in the middle of a word. */
-function distanceOf(name: string, typed: string, characters: readonly string[]): number | undefined {
-  const cost = (at: number) => (at === 0 || WORD_BREAK.test(name[at - 1] as string) ? 2 : 3);
-  const whole = name.indexOf(typed);
-  if (whole >= 0) return cost(whole) - 2;
+/** Each gap between the typed characters costs. Undefined if they are not all there. */
+function gapsIn(name: string, characters: readonly string[]): number | undefined {
   let distance = 0;
   let from = 0;
   for (const character of characters) {
     const at = name.indexOf(character, from);
     if (at < 0) return undefined;
-    if (at > from) distance += cost(at);
+    if (at > from) distance += gapCost(name, at);
     from = at + character.length;
   }
   return distance;
 }
 
-/** Sorts by a key, and keeps one of each name that has a key. */
-function* ranked<C extends Candidate>(
-  candidates: readonly C[],
+/** More if the gap ends in the middle of a word. */
+function gapCost(name: string, end: number): number {
+  return end === 0 || WORD_BREAK.test(name[end - 1] as string) ? 2 : 3;
+}
+
+interface Ranked {
+  readonly key: string;
+  readonly candidate: Candidate;
+}
+
+const order = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
+const byRank = (a: Ranked, b: Ranked) => order(a.key, b.key) || order(a.candidate.name, b.candidate.name);
+
+/** Counts each name that has a key once. Only those that could still be among the best are sorted. */
+function* ranked(
+  candidates: readonly Candidate[],
   keyOf: (name: string) => string | undefined,
-): Steps<C[]> {
-  const kept: C[] = [];
-  const keys: string[] = [];
+): Steps<Matches> {
+  const seen = new Set<string>();
+  let kept: Ranked[] = [];
+  let cutOff: Ranked | undefined;
+  let common: string | undefined;
   for (const candidate of candidates) {
-    if (spend(2)) yield SUSPEND;
-    const key = keyOf(candidate.name);
-    if (key === undefined) continue;
-    kept.push(candidate);
-    keys.push(key);
+    if (spend(4)) yield SUSPEND;
+    const { name } = candidate;
+    const key = keyOf(name);
+    if (key === undefined || seen.has(name)) continue;
+    seen.add(name);
+    if (common === undefined || !name.startsWith(common)) common = commonPrefix([common ?? name, name]);
+    const entry = { key, candidate };
+    if ((cutOff && byRank(entry, cutOff) > 0) || kept.push(entry) < 2 * MAX_CHOICES) continue;
+    kept = kept.sort(byRank).slice(0, MAX_CHOICES);
+    cutOff = kept.at(-1);
   }
-  const sorted = Array.from(yield* orderOf(List.of(keys)), (index) => kept[index] as C);
-  return sorted.filter(({ name }, index) => name !== sorted[index - 1]?.name);
+  const best = kept.sort(byRank).slice(0, MAX_CHOICES);
+  return { best: best.map(({ candidate }) => candidate), total: seen.size, common: common ?? '' };
 }

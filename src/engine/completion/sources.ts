@@ -15,7 +15,7 @@ import { findProgram } from '../processes/lookup.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import type { Value } from '../values/value.ts';
-import type { Candidate } from './matching.ts';
+import { type Candidate, couldMatch } from './matching.ts';
 
 export type FileFilter = 'any' | 'directories' | 'runnable';
 
@@ -77,24 +77,26 @@ export function commandExists(name: string): boolean {
   }
 }
 
-/** Every name on PATH. Whether each can be run is left to be asked of the few that match. */
-export function* programs(): Steps<Candidate[]> {
+/** The programs on PATH. */
+export function* programs(typed: string): Steps<Candidate[]> {
   const found: Candidate[] = [];
   for (const directory of new Set(context().shell.environment.get('PATH')?.split(':'))) {
-    for (const { name } of yield* listing(directory || '.'))
-      if (isBareWord(name) || name === 'true' || name === 'false') found.push({ name });
+    for (const { name, open } of yield* files(`${directory || '.'}/`, typed, 'runnable'))
+      if (!open && (isBareWord(name) || name === 'true' || name === 'false')) found.push({ name });
   }
   return found;
 }
 
-/** The entries of `directory`, which is empty or ends in a slash. Hidden ones need a typed dot. */
+/** The entries of `directory`, which is empty or ends in a slash. Only those that could match; hidden ones need a typed dot. */
 export function* files(directory: string, typed: string, filter: FileFilter): Steps<Candidate[]> {
   const found: Candidate[] = typed === '..' ? [{ name: '../', open: true }] : [];
+  const isWanted = couldMatch(typed);
   for (const { name, kind, rawName } of yield* listing(directory)) {
+    if (spend(2)) yield SUSPEND;
     // A name that is not UTF-8 cannot be written in a program.
-    if (rawName || (name.startsWith('.') && !typed.startsWith('.'))) continue;
+    if (rawName || !isWanted(name) || (name.startsWith('.') && !typed.startsWith('.'))) continue;
     const needsLook = kind.isSymbolicLink() || (filter === 'runnable' && !kind.isDirectory());
-    if (spend(needsLook ? SYSTEM_CALL : 1)) yield SUSPEND;
+    if (needsLook && spend(SYSTEM_CALL)) yield SUSPEND;
     const stats = needsLook ? statsOf(directory + name) : undefined;
     if ((stats ?? kind).isDirectory()) found.push({ name: `${name}/`, open: true });
     else if (filter === 'any' || (filter === 'runnable' && (stats?.mode ?? 0) & 0o111)) found.push({ name });

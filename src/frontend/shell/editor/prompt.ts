@@ -21,7 +21,7 @@ import type { Screen } from './screen.ts';
 import { overlay, STYLES } from './styles.ts';
 
 /** Keys typed after Tab wait this long for the completion, and then go ahead without it. */
-const COMPLETION_PATIENCE_MS = 150;
+const COMPLETION_PATIENCE_MS = 400;
 const HISTORY_FOR_HOOKS = 1000;
 const MENU_ROWS = 12;
 
@@ -43,6 +43,8 @@ export class Prompt implements KeyListener {
   /** The start of a plugin's key sequence. */
   private chords: string[] = [];
   private completing: AbortController | undefined;
+  /** A Tab is unanswered. If keys go ahead without it, the line is not the one meant, and must be seen before it runs. */
+  private tab: 'awaited' | 'overtaken' | undefined;
   /** Lines that came while a key's hook had the terminal. */
   private held = '';
   private scheduled: NodeJS.Immediate | undefined;
@@ -68,6 +70,7 @@ export class Prompt implements KeyListener {
 
   key(key: Key): void {
     this.completing?.abort();
+    this.tab &&= 'overtaken';
     if (key.kind === 'paste') return this.editor.paste(key.text);
     const chords = [...this.chords, key.name];
     this.chords = [];
@@ -82,6 +85,7 @@ export class Prompt implements KeyListener {
     const { editor, advisor, settings } = this;
     const { screen } = this.around;
     if (this.isFinished || !screen.isTaken) return;
+    if (this.tab === 'overtaken') this.tab = undefined;
     this.suggest();
     const { columns, rows } = screen.size;
     const view = this.view();
@@ -160,6 +164,7 @@ export class Prompt implements KeyListener {
     const { editor } = this;
     switch (outcome) {
       case 'accept':
+        if (this.tab === 'overtaken') return this.act('bell');
         return this.finish({ kind: 'line', text: editor.buffer.text });
       case 'run-as-bash': {
         const text = editor.buffer.text || this.request.bashRetry;
@@ -189,10 +194,12 @@ export class Prompt implements KeyListener {
     if (patience) {
       keyboard.pause();
       this.idle();
+      this.tab = 'awaited';
     }
     const completion = await this.advisor.complete(editor.buffer.line, asking.signal);
     clearTimeout(patience);
     if (asking.signal.aborted) return;
+    this.tab = undefined;
     editor.offer(completion, request);
     if (completion.total === 0 && request === 'complete') this.act('bell');
     resume();
