@@ -11,7 +11,7 @@ import { entries } from './data-checks.ts';
 import type { Probe } from './probe.ts';
 import { SLEEP, SPIN, STUBBORN } from './programs.ts';
 
-async function assertStopped(
+export async function assertStopped(
   probe: Probe,
   id: number,
   cause: Cause = 'interrupted',

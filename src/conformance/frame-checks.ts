@@ -36,6 +36,8 @@ const BEFORE_ATTACH: Record<string, [frame: () => object, reason: RegExp]> = {
 const AFTER_ATTACH: Record<string, [frame: () => object, reason: RegExp]> = {
   'a second attach': [attachFrame, /already attached/],
   'a dispatch id that is used again': [() => dispatchFrame('echo ran'), /dispatch 1/],
+  'a dispatch id that goes back': [() => ({ ...dispatchFrame('echo ran'), id: 0 }), /dispatch 0/],
+  'a control frame of an unknown kind': [() => ({ type: 'control', kind: 'rewind', id: 1 }), /kind/],
   'a frame of an unknown type': [() => ({ type: 'evaluate', text: 'echo ran' }), /type/],
   "one of the engine's own frames": [() => ({ type: 'event', kind: 'pong', sequence: 0, token: 0 }), /type/],
   'an unknown field': [() => ({ ...dispatchFrame('echo ran'), id: 2, sandbox: true }), /sandbox/],
@@ -56,6 +58,9 @@ const BAD_BYTES: Record<string, [bytes: () => Buffer, reason: RegExp]> = {
   'a list that claims more than its frame holds': [() => raw('\x05\xdd\xff\xff\xff\xff'), /malformed/],
   'a frame with bytes left over': [() => raw('\x0e\x81\xa4type\xa6detach\x00'), /malformed/],
   'a frame that nests 100,000 deep': [() => raw(`\xa1\x8d\x06${'\x91'.repeat(100_000)}\xc0`), /malformed/],
+  'an extension type': [() => raw('\x0c\x81\xa4type\xd6\xff\0\0\0\0'), /malformed/],
+  'a map with a key that is not text': [() => raw('\x03\x81\x01\x01'), /malformed/],
+  'a fragment with no bytes in it': [() => bytesOf({ type: 'fragment', last: true }), /bytes/],
   'a dispatch between fragments': [() => bytesOf(fragment, dispatchFrame('echo ran')), /fragment/],
 };
 

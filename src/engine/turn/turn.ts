@@ -74,6 +74,8 @@ export class Turn {
   }
 
   suspend(): void {
+    // A stop undoes a pause as it lands, so nothing would undo one that came after it.
+    if (this.scope.cause !== undefined) return;
     (this.session.lease?.holder ?? this.pause).suspend();
   }
 
