@@ -1,5 +1,4 @@
-// A row races ral against a peer on the same work. Their samples alternate, so that a noisy machine
-// weighs on both alike, and every sample checks its result.
+// A row races ral against a peer on the same work, and every sample checks its result.
 
 import { strict as assert } from 'node:assert';
 import { spawnSync } from 'node:child_process';
