@@ -42,12 +42,14 @@ async function cachedBundle(name: string, options: BuildOptions): Promise<void> 
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   cachedBundle('program', { entryPoints: ['src/main.ts'] }),
-  // Its engines are always children.
+  // The engines of these two are always children.
   cachedBundle('mcp', { entryPoints: ['src/mcp-main.ts'], external: ['./src/engine/serve.ts'] }),
+  cachedBundle('agent', { entryPoints: ['src/exarch-main.ts'], external: ['./src/engine/serve.ts'] }),
   build({
     ...commonJs,
-    entryPoints: ['src/launch.ts'],
-    outfile: 'dist/ral.cjs',
+    entryPoints: { ral: 'src/launch.ts', exarch: 'src/launch-exarch.ts' },
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
     banner: { js: '#!/usr/bin/env node' },
   }),
   build({ ...commonJs, entryPoints: ['src/warm-up.ts'], outfile: 'dist/warm-up.cjs' }),
@@ -59,7 +61,7 @@ await Promise.all([
   }),
   build({ ...common, entryPoints: ['src/index.ts'], outdir: 'dist', format: 'esm', splitting: true }),
 ]);
-chmodSync('dist/ral.cjs', 0o755);
+for (const name of ['ral', 'exarch']) chmodSync(`dist/${name}.cjs`, 0o755);
 writeFileSync('dist/ral-sh.cjs', RAL_SH, { mode: 0o755 });
 
 execFileSync(process.execPath, ['dist/warm-up.cjs'], { stdio: 'inherit' });

@@ -24,7 +24,7 @@ export class Screen {
   /** Goes out with the next frame, in the same write. */
   private queued = '';
 
-  constructor(private readonly terminal: ShellTerminal) {
+  constructor(private readonly terminal: Pick<ShellTerminal, 'size' | 'freshLine'>) {
     this.size = terminal.size;
   }
 

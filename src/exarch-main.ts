@@ -1,0 +1,7 @@
+// exarch. It is bundled apart, so that nothing of it weighs on `ral`.
+
+import type { Request } from './frontend/exarch/command-line.ts';
+import { runExarch } from './frontend/exarch/program.ts';
+import { openSession } from './index.ts';
+
+export const main = (request: Request): Promise<number> => runExarch(request, openSession);

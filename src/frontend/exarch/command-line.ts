@@ -1,0 +1,122 @@
+// What the arguments of `exarch` ask for.
+
+import { parseArgs } from 'node:util';
+import { UsageError } from '../command-line.ts';
+
+export const HELP = `exarch, a coding agent whose one tool is a ral session
+
+Usage:
+  exarch [OPTION…]            talk to it in this terminal
+  exarch [OPTION…] -p PROMPT  run one prompt and print the answer; \`-p -\` reads standard input
+
+Options:
+  --model PROVIDER:NAME   anthropic:NAME, openai:NAME or openai-compatible:NAME (EXARCH_MODEL)
+  --base-url URL          where the provider's API is
+  --context-window N      how many tokens the model can hold
+  --profile NAME          reasonable (the default), confined, read-only, dangerous or a file
+  --allow-read DIR        let the profile read DIR too
+  --allow-write DIR       let the profile write DIR too
+  --pass-env NAME         give commands a variable that looks like a credential
+  --resume [ID|FILE]      go on with a session; alone, with this directory's latest
+  --log FILE              keep a new session's log here
+  --max-turns N           end an exchange after N replies
+  --output-format FORMAT  text or json, with -p
+  -h, --help              show this
+  -V, --version           show the version
+
+Keys come from ANTHROPIC_API_KEY, OPENAI_API_KEY or OPENAI_COMPATIBLE_API_KEY.
+`;
+
+const OPTIONS = {
+  prompt: { type: 'string', short: 'p' },
+  model: { type: 'string' },
+  'base-url': { type: 'string' },
+  'context-window': { type: 'string' },
+  profile: { type: 'string' },
+  'allow-read': { type: 'string', multiple: true },
+  'allow-write': { type: 'string', multiple: true },
+  'pass-env': { type: 'string', multiple: true },
+  resume: { type: 'boolean' },
+  log: { type: 'string' },
+  'max-turns': { type: 'string' },
+  'output-format': { type: 'string' },
+  help: { type: 'boolean', short: 'h' },
+  version: { type: 'boolean', short: 'V' },
+} as const;
+
+type OptionName = keyof typeof OPTIONS;
+
+export type LogChoice =
+  | { readonly kind: 'new'; readonly path: string | undefined }
+  /** With no name, the latest that was started in this directory. */
+  | { readonly kind: 'resume'; readonly name: string | undefined };
+
+export interface Request {
+  readonly kind: 'run';
+  readonly prompt: string | undefined;
+  readonly format: 'text' | 'json' | undefined;
+  readonly model: string | undefined;
+  readonly baseUrl: string | undefined;
+  readonly contextWindow: number | undefined;
+  readonly maxTurns: number | undefined;
+  readonly profile: string | undefined;
+  readonly allowRead: readonly string[];
+  readonly allowWrite: readonly string[];
+  readonly passEnv: readonly string[];
+  readonly log: LogChoice;
+}
+
+const SMALLEST_WINDOW = 4000;
+
+export function parseCommandLine(args: readonly string[]): Request | { readonly kind: 'help' | 'version' } {
+  const given = optionsIn(args);
+  if (given.has('help') || given.has('version')) return { kind: given.has('help') ? 'help' : 'version' };
+  const last = (name: OptionName) => given.get(name)?.at(-1);
+  const count = (name: OptionName, least: number) => {
+    const text = last(name);
+    if (text === undefined) return undefined;
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new UsageError(`--${name} is a whole number, ${least} or more`);
+  };
+  const format = last('output-format');
+  if (format !== undefined && format !== 'text' && format !== 'json')
+    throw new UsageError('--output-format is `text` or `json`');
+  if (given.has('resume') && given.has('log'))
+    throw new UsageError('a resumed session goes on in its own log, so give the file to --resume');
+  return {
+    kind: 'run',
+    prompt: last('prompt'),
+    format,
+    model: last('model'),
+    baseUrl: last('base-url'),
+    contextWindow: count('context-window', SMALLEST_WINDOW),
+    maxTurns: count('max-turns', 1),
+    profile: last('profile'),
+    allowRead: given.get('allow-read') ?? [],
+    allowWrite: given.get('allow-write') ?? [],
+    passEnv: given.get('pass-env') ?? [],
+    log: given.has('resume') ? { kind: 'resume', name: last('resume') } : { kind: 'new', path: last('log') },
+  };
+}
+
+/** Node's strict mode knows neither a value that may be left out, nor a prompt that starts with a dash. */
+function optionsIn(args: readonly string[]): Map<OptionName, string[]> {
+  const given = new Map<OptionName, string[]>();
+  for (const token of parseArgs({ args: [...args], options: OPTIONS, strict: false, tokens: true }).tokens) {
+    if (token.kind === 'option-terminator') continue;
+    if (token.kind === 'positional') {
+      if (args[token.index - 1] !== '--resume')
+        throw new UsageError(`what is ${JSON.stringify(token.value)}? A prompt goes after -p, in quotes`);
+      given.set('resume', [token.value]);
+      continue;
+    }
+    const { rawName, value } = token;
+    if (!Object.hasOwn(OPTIONS, token.name))
+      throw new UsageError(`there is no option ${rawName}; see \`exarch --help\``);
+    const name = token.name as OptionName;
+    const isMissing = !value || /^--[a-z-]+$/.test(value);
+    if (OPTIONS[name].type === 'string' && isMissing) throw new UsageError(`${rawName} needs a value`);
+    given.set(name, [...(given.get(name) ?? []), ...(value === undefined ? [] : [value])]);
+  }
+  return given;
+}

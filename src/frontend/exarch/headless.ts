@@ -1,0 +1,45 @@
+// One exchange with no screen: the answer goes to stdout, and anything else to stderr.
+
+import { writeFileSync } from 'node:fs';
+import { say } from '../command-line.ts';
+import type { Outcome } from './agent.ts';
+import type { Request } from './command-line.ts';
+import type { Started } from './start.ts';
+import { harmless, jsonLine } from './text.ts';
+
+export function warn(message: string): void {
+  say(2, `exarch: ${harmless(message)}\n`);
+}
+
+/** Resolves with the exit status. */
+export async function runHeadless(
+  { agent, header }: Started,
+  prompt: string,
+  format: Request['format'],
+  signal: AbortSignal,
+): Promise<number> {
+  agent.on('event', (event) => {
+    if (event.type === 'retrying')
+      warn(`${event.reason}; trying again in ${(event.waitMs / 1000).toFixed(1)} s`);
+  });
+  const outcome = await agent.exchange(prompt, signal);
+  printOutcome(outcome, format, header.id);
+  return outcome.problem === undefined ? 0 : 1;
+}
+
+export function printOutcome(outcome: Outcome, format: Request['format'], sessionId?: string): void {
+  const { stopReason, answer, problem, turns, usage } = outcome;
+  if (format === 'json') {
+    const result = {
+      result: stopReason === 'error' ? problem : answer,
+      is_error: problem !== undefined,
+      stop_reason: stopReason,
+      num_turns: turns,
+      duration_ms: Math.round(performance.now()),
+      usage,
+      session_id: sessionId ?? null,
+    };
+    writeFileSync(1, jsonLine(result));
+  } else if (answer !== '' && stopReason !== 'error') writeFileSync(1, `${harmless(answer).trimEnd()}\n`);
+  if (problem !== undefined) warn(problem);
+}

@@ -1,0 +1,61 @@
+// One run of exarch, from its request to its exit status. However it ends, the log is ended and the engine closed.
+
+import { isUtf8 } from 'node:buffer';
+import { constants } from 'node:os';
+import { isTerminal, keepStderrBlocking, readToEnd } from '../../os/descriptors.ts';
+import type { OpenSession } from '../agent/tool-session.ts';
+import { UsageError } from '../command-line.ts';
+import type { Request } from './command-line.ts';
+import { printOutcome, runHeadless } from './headless.ts';
+import { NO_USAGE } from './records.ts';
+import { type Started, start } from './start.ts';
+import { messageOf } from './text.ts';
+
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export async function runExarch(request: Request, openSession: OpenSession): Promise<number> {
+  keepStderrBlocking();
+  let prompt: string | undefined;
+  let started: Started;
+  try {
+    prompt = promptOf(request);
+    started = await start(request, openSession);
+  } catch (error) {
+    const problem = messageOf(error);
+    printOutcome({ stopReason: 'error', answer: '', problem, turns: 0, usage: NO_USAGE }, request.format);
+    return 2;
+  }
+
+  const ending = new AbortController();
+  for (const name of ENDING_SIGNALS) process.on(name, () => ending.abort(128 + constants.signals[name]));
+  try {
+    const status =
+      prompt === undefined
+        ? await (await import('./terminal/view.ts')).runInTerminal(started, ending.signal)
+        : await runHeadless(started, prompt, request.format, ending.signal);
+    return ending.signal.reason ?? status;
+  } finally {
+    await started.agent.close();
+  }
+}
+
+/** Undefined when prompts are to be typed. */
+function promptOf({ prompt, format }: Request): string | undefined {
+  if (prompt === undefined && isTerminal(0)) {
+    if (format !== undefined) throw new UsageError('--output-format needs -p');
+    if (isTerminal(1) && (process.env.TERM ?? 'dumb') !== 'dumb') return undefined;
+    throw new UsageError(
+      'standard output is not a terminal that exarch can draw on, so give a prompt with -p',
+    );
+  }
+  const text = prompt === undefined || prompt === '-' ? standardInput() : prompt;
+  if (text.trim() === '') throw new UsageError('the prompt is empty; give one with -p, or on standard input');
+  return text;
+}
+
+function standardInput(): string {
+  const bytes = readToEnd(0);
+  if (!isUtf8(bytes) || bytes.includes(0))
+    throw new UsageError('the prompt on standard input is not UTF-8 text');
+  return new TextDecoder().decode(bytes);
+}

@@ -1,0 +1,173 @@
+// exarch in a terminal: the transcript scrolls by as ordinary lines, and the prompt under it always takes keys.
+
+import { windowSize } from '../../../os/terminal.ts';
+import { say } from '../../command-line.ts';
+import { lineOf } from '../../shell/editor/buffer.ts';
+import { Editor } from '../../shell/editor/editor.ts';
+import { Keyboard } from '../../shell/editor/keyboard.ts';
+import type { Key } from '../../shell/editor/keys.ts';
+import type { Past } from '../../shell/editor/recall.ts';
+import { Screen } from '../../shell/editor/screen.ts';
+import type { Agent } from '../agent.ts';
+import { type LogRecord, textOf } from '../records.ts';
+import type { Started } from '../start.ts';
+import { Display, SPIN_MS } from './display.ts';
+import { Transcript } from './transcript.ts';
+
+/** However fast events come, the screen is drawn no more often. */
+const FRAME_MS = 16;
+const LEAVING_WORDS = ['/exit', '/quit'];
+
+const terminal = {
+  get size() {
+    return windowSize(1) ?? { columns: 80, rows: 24 };
+  },
+  /** The greeting has ended its line, and so does a shell's `fg`. */
+  freshLine() {},
+};
+
+/** Resolves with the exit status, once the person has left or `ending` is aborted. */
+export async function runInTerminal({ agent, header, log }: Started, ending: AbortSignal): Promise<number> {
+  const transcript = new Transcript(!process.env.NO_COLOR, () => terminal.size.columns);
+  const greeting = `exarch · ${header.model} · profile ${header.profile} · Ctrl-D leaves`;
+  say(1, transcript.line(greeting, 'faint') + lastExchange(log.earlier, transcript));
+  const prompts = log.earlier.flatMap((record) => (record.type === 'prompt' ? record.text : []));
+  await new View(agent, transcript, prompts).run(ending);
+  if (prompts.length > 0) say(1, transcript.line(`\nGo on with --resume ${log.name}`, 'faint'));
+  return 0;
+}
+
+/** Where a resumed session left off. */
+function lastExchange(records: readonly LogRecord[], transcript: Transcript): string {
+  const last = records.findLast((record) => record.type === 'prompt');
+  if (last === undefined) return '';
+  const reply = records.slice(records.indexOf(last)).findLast((record) => record.type === 'reply');
+  return transcript.prompt(last.text) + transcript.line(textOf(reply?.parts ?? []));
+}
+
+class View {
+  private readonly screen: Screen;
+  private readonly display: Display;
+  private readonly memory = { kills: [] };
+  private readonly past: Past;
+  private editor: Editor;
+  private exchange: { readonly control: AbortController; readonly done: Promise<void> } | undefined;
+  private frame: NodeJS.Timeout | undefined;
+  private leave = () => {};
+
+  /** `prompts` is the history, to which this adds. */
+  constructor(
+    private readonly agent: Agent,
+    transcript: Transcript,
+    private readonly prompts: string[],
+  ) {
+    this.screen = new Screen(terminal);
+    this.display = new Display(agent, transcript);
+    this.past = { at: (age) => prompts.at(-1 - age), suggest: () => undefined };
+    this.editor = this.editorWith('');
+  }
+
+  async run(ending: AbortSignal): Promise<void> {
+    const { agent, screen, display } = this;
+    const keyboard = new Keyboard({
+      key: (key) => this.press(key),
+      idle: this.draw,
+      hangUp: () => this.leave(),
+    });
+    const left = new Promise<void>((resolve) => {
+      this.leave = () => resolve(keyboard.pause());
+    });
+    ending.addEventListener('abort', this.leave);
+    agent.on('event', (event) => this.show(display.take(event)));
+    process.on('SIGWINCH', () => {
+      screen.resize();
+      this.draw();
+    });
+    screen.take();
+    keyboard.listen();
+    if (!ending.aborted) await left;
+    this.exchange?.control.abort();
+    await this.exchange?.done;
+    keyboard.pause();
+    screen.release(undefined);
+  }
+
+  private press(key: Key): void {
+    const { editor, exchange } = this;
+    if (key.kind === 'paste') return editor.paste(key.text);
+    switch (key.name) {
+      case 'escape':
+        if (editor.isSearching) editor.press(key.name);
+        else exchange?.control.abort();
+        return;
+      case 'ctrl-c':
+        if (exchange) exchange.control.abort();
+        else this.editor = this.editorWith('');
+        return;
+      case 'enter':
+        return this.submit();
+      case 'alt-enter':
+      case 'shift-enter':
+        return editor.paste('\n');
+      case 'ctrl-z':
+        return this.suspend();
+    }
+    const outcome = editor.press(key.name);
+    if (outcome === 'end') this.leave();
+    if (outcome === 'clear-screen') this.screen.clear();
+  }
+
+  private submit(): void {
+    const { text } = this.editor.buffer;
+    this.editor = this.editorWith('');
+    if (LEAVING_WORDS.includes(text.trim())) return this.leave();
+    if (text.trim() === '') return;
+    this.prompts.push(text);
+    if (this.exchange) this.agent.typedAhead.push(text);
+    else this.begin(text);
+  }
+
+  private begin(prompt: string): void {
+    const control = new AbortController();
+    const spin = setInterval(this.draw, SPIN_MS);
+    const { typedAhead } = this.agent;
+    const done = this.agent.exchange(prompt, control.signal).then((outcome) => {
+      clearInterval(spin);
+      this.exchange = undefined;
+      this.show(this.display.end(outcome));
+      const next = outcome.problem === undefined ? typedAhead.shift() : undefined;
+      if (next !== undefined) return this.begin(next);
+      // What was typed ahead took for granted that the exchange would go well.
+      const unsent = [...typedAhead.splice(0), this.editor.buffer.text].filter(Boolean);
+      if (unsent.join('\n') !== this.editor.buffer.text) this.editor = this.editorWith(unsent.join('\n'));
+    });
+    this.exchange = { control, done };
+  }
+
+  /** The engine is in another POSIX session, so a turn that is running goes on. */
+  private suspend(): void {
+    this.screen.release(undefined);
+    process.kill(0, 'SIGTSTP');
+    this.screen.take();
+  }
+
+  private editorWith(text: string): Editor {
+    return new Editor(lineOf(text), 'emacs', this.past, this.memory);
+  }
+
+  private show(finished: string): void {
+    if (finished !== '') this.screen.printAbove(finished);
+    this.frame ??= setTimeout(this.draw, FRAME_MS);
+  }
+
+  private readonly draw = (): void => {
+    const { screen, editor } = this;
+    clearTimeout(this.frame);
+    this.frame = undefined;
+    if (!screen.isTaken) return;
+    const { text, cursor } = editor.buffer;
+    const spans = editor.marked ? [editor.marked] : [];
+    const below = editor.below(screen.size.columns, 1);
+    screen.draw({ prompt: `${this.display.live()}> `, text, cursor, spans, ghost: '', below }, 'usual');
+  };
+}

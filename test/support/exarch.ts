@@ -1,0 +1,78 @@
+// The built exarch in a scratch project, talking to a provider on loopback.
+
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { withResolvers } from '../../src/frontend/engine-client.ts';
+import { FORMATS } from './provider-formats.ts';
+import { serveProvider } from './provider-server.ts';
+import { ROOT, scratchDirectory, startProgram } from './sessions.ts';
+import { startTerminal } from './terminal.ts';
+
+export const EXARCH = `${ROOT}dist/exarch.cjs`;
+export const PROVIDERS = Object.keys(FORMATS);
+
+export const ral = (source, rest = {}) => ({ calls: [{ source, ...rest }] });
+export const bash = (source, rest = {}) => ral(source, { language: 'bash', ...rest });
+
+/** A promise, with the function that resolves it. */
+export function gate() {
+  const { promise, resolve } = withResolvers();
+  return Object.assign(promise, { open: resolve });
+}
+
+export async function project(script, { provider = 'anthropic', files = {}, window } = {}) {
+  const [cwd, home] = [scratchDirectory(), scratchDirectory()];
+  execFileSync('git', ['init', '-q'], { cwd });
+  for (const [path, contents] of Object.entries(files)) {
+    mkdirSync(dirname(`${cwd}/${path}`), { recursive: true });
+    writeFileSync(`${cwd}/${path}`, contents);
+  }
+  const server = await serveProvider(provider, script, { window });
+  onTestFinished(server.close);
+  const env = { PATH: process.env.PATH, HOME: home, ...server.env };
+  const logs = `${home}/.local/state/ral/exarch`;
+  const logPath = () => `${logs}/${readdirSync(logs).sort().at(-1)}`;
+  const start = (args, options = {}) =>
+    startProgram(process.execPath, [EXARCH, ...server.args, ...args], {
+      cwd,
+      ...options,
+      env: { ...env, ...options.env },
+    });
+  return {
+    cwd,
+    home,
+    env,
+    server,
+    requests: server.requests,
+    start,
+    run: (args, options) => start(args, options).ended,
+    /** Gives the JSON that a headless run prints, and its status. */
+    async ask(prompt, args = [], options = {}) {
+      const { stdout, stderr, status } = await start(
+        ['-p', prompt, '--output-format', 'json', ...args],
+        options,
+      ).ended;
+      return { ...JSON.parse(stdout), stderr, status };
+    },
+    async open(args = [], options = {}) {
+      const terminal = startTerminal(process.execPath, [EXARCH, ...server.args, ...args], {
+        cwd,
+        env,
+        ...options,
+      });
+      await terminal.waitFor(/context \d+%\n>/);
+      return terminal;
+    },
+    /** The tool results in the latest request. */
+    results: () => server.requests.at(-1).textsOf('result'),
+    read: (path) => readFileSync(`${cwd}/${path}`, 'utf8'),
+    logPath,
+    records: () =>
+      readFileSync(logPath(), 'utf8')
+        .trimEnd()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+  };
+}
