@@ -19,6 +19,8 @@ test('version 1 is read, also after an editor has saved it its own way', () => {
   const path = scratchFile();
   writeFileSync(path, `\uFEFF${readFileSync(FIXTURE, 'utf8').replaceAll('\n', '\r\n\r\n').trimEnd()}`);
   expect(entriesIn(path)).toEqual(ENTRIES);
+  writeFileSync(path, readFileSync(FIXTURE, 'utf8').replaceAll('\n', ',\r'));
+  expect(entriesIn(path)).toEqual(ENTRIES);
 });
 
 test('it is private, and leaves out blanks, repeats and lines that start with a space', () => {
@@ -50,6 +52,16 @@ test("a later version's records are passed over and kept", () => {
   open(path).add('new');
   expect(entriesIn(path)).toEqual(['new', 'now']);
   expect(readFileSync(path, 'utf8')).toContain('later');
+});
+
+test('a file in another format is reported and kept', () => {
+  const path = scratchFile();
+  writeFileSync(path, 'ls -l\ngit status\n');
+  const warnings = [];
+  new History(path, (message) => warnings.push(message)).add('new');
+  expect(warnings).toEqual([expect.stringContaining('is a history record')]);
+  expect(readFileSync(path, 'utf8')).toMatch(/^ls -l\ngit status\n/);
+  expect(entriesIn(path)).toEqual(['new']);
 });
 
 test('a file that cannot be written is reported once, and the shell still remembers', () => {

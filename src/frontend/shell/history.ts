@@ -18,6 +18,7 @@ import { describeSystemError, isSystemError } from '../../os/libc.ts';
 
 const FORMAT_VERSION = 1;
 const NEWLINE = 0x0a;
+const SPACE = 0x20;
 /** The file is decoded from its end, this much at a time, so that its size does not delay a prompt or a key. */
 const SLICE_BYTES = 64 * 1024;
 
@@ -49,7 +50,11 @@ export class History {
     } catch (error) {
       if (!isSystemError(error, 'ENOENT', 'ENOTDIR')) this.report('read', error);
     }
-    this.decodeSlice();
+    const hasText = this.undecoded.some((byte) => byte > SPACE);
+    if (this.at(0) === undefined && hasText)
+      warn(
+        `no line of ${path} is a history record that this version can read; new ones will be added after them`,
+      );
     const decodeRest = () => this.decodeSlice() && setTimeout(decodeRest).unref();
     setTimeout(decodeRest).unref();
   }
@@ -98,7 +103,10 @@ export class History {
     if (undecoded.length === 0) return false;
     const start = undecoded.lastIndexOf(NEWLINE, Math.max(0, undecoded.length - SLICE_BYTES)) + 1;
     const cut = Math.max(0, start - 1);
-    for (const line of undecoded.toString('utf8', start).split('\n').reverse()) {
+    for (const line of undecoded
+      .toString('utf8', start)
+      .split(/[\n\r]/)
+      .reverse()) {
       const text = entryOf(line);
       if (text !== undefined && text !== this.stored.at(-1)) this.stored.push(text);
     }
@@ -116,11 +124,14 @@ export class History {
 }
 
 function entryOf(line: string): string | undefined {
-  // Before the record there may be a byte-order mark, or the zeros that a crash leaves.
+  // Around the record there may be a byte-order mark, a comma, or the zeros that a crash leaves.
   const start = line.indexOf('{');
   if (start < 0) return undefined;
   try {
-    const { v, text } = JSON.parse(line.slice(start)) as { v?: unknown; text?: unknown };
+    const { v, text } = JSON.parse(line.slice(start, line.lastIndexOf('}') + 1)) as {
+      v?: unknown;
+      text?: unknown;
+    };
     return v === FORMAT_VERSION && typeof text === 'string' && text !== '' ? text.toWellFormed() : undefined;
   } catch {
     return undefined;

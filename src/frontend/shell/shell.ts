@@ -13,7 +13,7 @@ import { failedAsBash, withHome, withPrevious } from './habits.ts';
 import type { Input, LineReader } from './line-reader.ts';
 import { Notices } from './notices.ts';
 import { type ServiceHost, ShellServices } from './services.ts';
-import { openSurface } from './surface.ts';
+import { openSurface, preloadSurface } from './surface.ts';
 import { ShellTerminal } from './terminal.ts';
 
 const FALLBACK_PROMPT = '❯ ';
@@ -64,7 +64,7 @@ class Shell implements ServiceHost {
 
   async run(): Promise<number> {
     this.listenForSignals();
-    await this.start();
+    await Promise.all([this.start(), preloadSurface(this.terminal)]);
     const wanted = this.request.surface ?? this.state.settings.surface;
     this.reader = await openSurface(wanted, this.terminal, new ShellServices(this));
     for (;;) {

@@ -6,14 +6,21 @@ import type { EditorServices, LineReader } from './line-reader.ts';
 import { PlainReader } from './plain-reader.ts';
 import type { ShellTerminal } from './terminal.ts';
 
+function canEdit({ isCapable, controlsJobs }: ShellTerminal): boolean {
+  return isCapable && controlsJobs && process.env.RAL_INTERACTIVE_MODE !== 'minimal';
+}
+
+/** For while the engine starts, when this process has nothing else to do. */
+export async function preloadSurface(terminal: ShellTerminal): Promise<void> {
+  if (canEdit(terminal)) (await import('./editor/reader.ts')).rehearse();
+}
+
 export async function openSurface(
   wanted: 'minimal' | 'readline',
   terminal: ShellTerminal,
   services: EditorServices,
 ): Promise<LineReader> {
-  const canEdit =
-    terminal.isCapable && terminal.controlsJobs && process.env.RAL_INTERACTIVE_MODE !== 'minimal';
-  if (wanted === 'minimal' || !canEdit) return new PlainReader();
+  if (wanted === 'minimal' || !canEdit(terminal)) return new PlainReader();
   const { EditingReader } = await import('./editor/reader.ts');
   return new EditingReader(
     terminal,

@@ -4,8 +4,27 @@ import { say } from '../../command-line.ts';
 import type { History } from '../history.ts';
 import type { EditorServices, Input, LineReader, ReadRequest } from '../line-reader.ts';
 import type { ShellTerminal } from '../terminal.ts';
+import { lineOf } from './buffer.ts';
+import { Editor } from './editor.ts';
+import { highlight } from './highlight.ts';
+import { layOut } from './layout.ts';
+import { Painter } from './painter.ts';
 import { Prompt, type Surroundings } from './prompt.ts';
 import { Screen } from './screen.ts';
+
+/** Draws a line into nothing, so that the first prompt and key do not wait for code and character tables to compile. */
+export function rehearse(): void {
+  const editor = new Editor(
+    lineOf('ls '),
+    'emacs',
+    { at: () => undefined, suggest: () => undefined },
+    { kills: [] },
+  );
+  editor.press('a');
+  const { line } = editor.buffer;
+  const view = { ...line, prompt: '~ ❯ ', spans: highlight(line.text, () => true), ghost: '', below: [] };
+  new Painter().paint(layOut(view, 80));
+}
 
 export class EditingReader implements LineReader {
   readonly bashKey = 'Ctrl-O';
