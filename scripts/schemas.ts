@@ -2,6 +2,7 @@
 
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type ConversionConfig, toJsonSchema } from '@valibot/to-json-schema';
+import { FromBridge, ToBridge } from '../src/protocol/bridge-frames.ts';
 import { EngineFrame, Fragment, FrontEndFrame } from '../src/protocol/frames.ts';
 import { Bytes, LargeInt, Value } from '../src/protocol/values.ts';
 
@@ -17,7 +18,13 @@ const config: ConversionConfig = {
   },
 };
 
-const schemas = { 'front-end-frame': FrontEndFrame, 'engine-frame': EngineFrame, fragment: Fragment };
+const schemas = {
+  'front-end-frame': FrontEndFrame,
+  'engine-frame': EngineFrame,
+  fragment: Fragment,
+  'to-bridge-frame': ToBridge,
+  'from-bridge-frame': FromBridge,
+};
 
 mkdirSync('schemas', { recursive: true });
 for (const [title, schema] of Object.entries(schemas)) {

@@ -22,6 +22,11 @@ async function main(args: readonly string[]): Promise<number> {
     const { installedPath } = await import('./installation.ts');
     return runBundle<typeof import('./mcp-main.ts')>(installedPath('dist/mcp')).main(args.slice(1));
   }
+  if (args[0] === '--leader') return (await import('./pty-bridge/leader-main.ts')).main(args.slice(1));
+  if (args[0] === '--keeper') return (await import('./pty-bridge/named/keeper-main.ts')).main(args[1] ?? '');
+  if (args[0] === 'bridge') return (await import('./pty-bridge/main.ts')).main(args.slice(1));
+  if (args[0] === 'sessions')
+    return (await import('./pty-bridge/named/sessions-command.ts')).main(args.slice(1));
 
   const request = parseCommandLine(isLogin ? ['--login', ...args] : args);
   if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);

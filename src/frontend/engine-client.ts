@@ -5,6 +5,7 @@ import { type Connection, type Transport, validateEngineFrame } from '../protoco
 import { DispatchQueue } from '../protocol/dispatch-queue.ts';
 import type { Attach, Cause, Dispatch, EngineFrame, Event, Report, Survivor } from '../protocol/frames.ts';
 import { OUTPUT_WINDOW_BYTES, PROTOCOL_VERSION } from '../protocol/limits.ts';
+import { withResolvers } from '../protocol/resolvers.ts';
 
 /** Three times the cleanup grace. An engine that has not reported by then never will. */
 const UNRESPONSIVE_MS = 15_000;
@@ -195,18 +196,4 @@ export class EngineClient {
     this.pending.clear();
     return { error: this.failure, survivors };
   }
-}
-
-export function withResolvers<T>(): {
-  promise: Promise<T>;
-  resolve: (value: T) => void;
-  reject: (error: unknown) => void;
-} {
-  let resolve!: (value: T) => void;
-  let reject!: (error: unknown) => void;
-  const promise = new Promise<T>((onValue, onError) => {
-    resolve = onValue;
-    reject = onError;
-  });
-  return { promise, resolve, reject };
 }

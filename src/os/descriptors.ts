@@ -7,6 +7,7 @@ import { checked, isSystemError, libc } from './libc.ts';
 
 const O_CLOEXEC = 0o2000000;
 const F_SETFD = 2;
+const FD_CLOEXEC = 1;
 const F_GETFL = 3;
 const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
@@ -65,6 +66,10 @@ export function tryLock(fd: number): boolean {
 
 export function keepAcrossExec(fd: number): void {
   checked(fcntl(fd, F_SETFD, 0));
+}
+
+export function closeOnExec(fd: number): void {
+  checked(fcntl(fd, F_SETFD, FD_CLOEXEC));
 }
 
 /** Node opens `process.stderr` whenever it closes a socket, and that makes a shared pipe non-blocking. */
@@ -148,6 +153,15 @@ export function nonBlockingWriter(fd: number): Writer {
   const write = stats.isSocket()
     ? (bytes: Buffer) => checked(send(fd, bytes, bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL))
     : (bytes: Buffer) => writeSync(own ?? fd, bytes);
+  return writerOf(write, own);
+}
+
+/** For a descriptor that already does not block. */
+export function directWriter(fd: number): Writer {
+  return writerOf((bytes) => writeSync(fd, bytes), undefined);
+}
+
+function writerOf(write: (bytes: Buffer) => number, own: number | undefined): Writer {
   return {
     write(bytes) {
       try {

@@ -7,6 +7,8 @@ const TCSANOW = 0;
 const TIOCGWINSZ = 0x5413;
 const SIG_IGN = 1;
 const TERMIOS_BYTES = 64;
+const CHARACTERS_AT = 17;
+const CHARACTER_COUNT = 19;
 /** Offsets in `struct termios`, and the flags there that reading and showing a line depend on. */
 const COOKED_FLAGS = [
   [0, 0o400], // ICRNL
@@ -50,6 +52,53 @@ export function rawModes(modes: Modes): Modes {
   raw.writeUInt32LE(raw.readUInt32LE(12) & ~0o100113, 12); // IEXTEN, ECHONL, ECHO, ICANON, ISIG
   raw.set([0, 1], 22); // VTIME, VMIN
   return raw;
+}
+
+/** For a relay: bytes pass both ways untouched, since the terminal at the far end sees to them. */
+export function transparentModes(modes: Modes): Modes {
+  const raw = rawModes(modes);
+  raw.writeUInt32LE(raw.readUInt32LE(0) & ~0o500, 0); // ICRNL, INLCR
+  raw.writeUInt32LE(raw.readUInt32LE(4) & ~0o1, 4); // OPOST
+  return raw;
+}
+
+export function isCanonical(modes: Modes): boolean {
+  return (modes.readUInt32LE(12) & 0o2) !== 0; // ICANON
+}
+
+export function withoutEcho(modes: Modes): Modes {
+  const quiet = Buffer.from(modes);
+  quiet.writeUInt32LE(quiet.readUInt32LE(12) & ~0o110, 12); // ECHONL, ECHO
+  return quiet;
+}
+
+export function withoutLines(modes: Modes): Modes {
+  const unbuffered = Buffer.from(modes);
+  unbuffered.writeUInt32LE(unbuffered.readUInt32LE(12) & ~0o2, 12); // ICANON
+  unbuffered.set([0, 1], 22); // VTIME, VMIN
+  return unbuffered;
+}
+
+/** The part of the modes that means the same on another terminal: all but the speed and the framing of the line. */
+export interface PortableModes {
+  readonly input: number;
+  readonly output: number;
+  readonly local: number;
+  readonly characters: Uint8Array;
+}
+
+export function toPortable(modes: Modes): PortableModes {
+  const [input, output, local] = [modes.readUInt32LE(0), modes.readUInt32LE(4), modes.readUInt32LE(12)];
+  return { input, output, local, characters: modes.subarray(CHARACTERS_AT, CHARACTERS_AT + CHARACTER_COUNT) };
+}
+
+export function fromPortable({ input, output, local, characters }: PortableModes, base: Modes): Modes {
+  const modes = Buffer.from(base);
+  modes.writeUInt32LE(input, 0);
+  modes.writeUInt32LE(output, 4);
+  modes.writeUInt32LE(local, 12);
+  modes.set(characters.subarray(0, CHARACTER_COUNT), CHARACTERS_AT);
+  return modes;
 }
 
 /** Returns a function that puts today's modes back, unless the terminal has passed to someone else by then. */

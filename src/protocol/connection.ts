@@ -23,13 +23,16 @@ export interface Receiver {
 /** Serves one session. `descriptors` are those that came with the attach; the engine does not close them. */
 export type Engine = (link: Link<EngineFrame>, descriptors: readonly number[]) => Receiver;
 
-export interface Connection extends Link<FrontEndFrame> {
+export interface Connection<Frame = FrontEndFrame> extends Link<Frame> {
   /** The last resort, for an engine that no longer answers. */
   kill(): void;
 }
 
 /** Reaches an engine. `descriptors` go with the first frame, which is the attach. */
-export type Transport = (receiver: Receiver, descriptors: readonly number[]) => Connection;
+export type Transport<Frame = FrontEndFrame> = (
+  receiver: Receiver,
+  descriptors: readonly number[],
+) => Connection<Frame>;
 
 export type Validated<Frame> = { readonly frame: Frame } | { readonly refusal: string };
 
@@ -70,7 +73,7 @@ function selector<Frame>(schema: Tagged<Frame>): (input: object) => v.GenericSch
 }
 
 /** Another version's frames may differ in any other way, so the version is judged first. */
-function versioned<Frame>(schema: Tagged<Frame>, peer: string): (input: unknown) => Validated<Frame> {
+export function versioned<Frame>(schema: Tagged<Frame>, peer: string): (input: unknown) => Validated<Frame> {
   const select = selector(schema);
   return (input) => {
     if (typeof input !== 'object' || input === null) return validate(schema, input);

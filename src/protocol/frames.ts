@@ -1,9 +1,10 @@
-// Every frame, declared once. The types, the validation at both ends and `schemas/` all come from here.
+// Every frame of an engine, declared once. The types, the validation at both ends and `schemas/` all come from
+// here, and from `bridge-frames.ts` for what a bridge adds.
 
 import * as v from 'valibot';
 import { Bytes, Entries, Value } from './values.ts';
 
-const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
+export const Count = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 const Status = v.pipe(Count, v.maxValue(255));
 /** As long as a timer can wait: about 24 days. */
 export const Milliseconds = v.pipe(v.number(), v.minValue(0), v.maxValue(2 ** 31 - 1));
@@ -36,7 +37,7 @@ const Capabilities = v.strictObject({
   allowWrite: v.optional(v.array(Name)),
 });
 
-const Attach = v.strictObject({
+export const Attach = v.strictObject({
   type: v.literal('attach'),
   version: Count,
   /** Sets of host builtins to install. */
@@ -87,7 +88,7 @@ const Program = v.variant('kind', [
   v.strictObject({ kind: v.literal('remove-hook'), hook: Name }),
 ]);
 
-const Dispatch = v.strictObject({
+export const Dispatch = v.strictObject({
   type: v.literal('dispatch'),
   /** Greater than that of every earlier dispatch. */
   id: Count,
@@ -116,14 +117,14 @@ const Dispatch = v.strictObject({
   audit: v.optional(v.picklist(['compact', 'pretty'])),
 });
 
-function control<const Kind extends string, const Fields extends v.ObjectEntries>(
+export function control<const Kind extends string, const Fields extends v.ObjectEntries>(
   kind: Kind,
   fields: Fields,
 ) {
   return v.strictObject({ type: v.literal('control'), kind: v.literal(kind), ...fields });
 }
 
-const Control = v.variant('kind', [
+export const Control = v.variant('kind', [
   control('cancel', {
     id: Count,
     cause: Cause,
@@ -143,13 +144,13 @@ const Control = v.variant('kind', [
 
 // ---- From the engine
 
-const Attached = v.strictObject({ type: v.literal('attached'), version: Count, pid: Count });
+export const Attached = v.strictObject({ type: v.literal('attached'), version: Count, pid: Count });
 
 /** The engine will not go on, and ends the session. */
-const Refused = v.strictObject({ type: v.literal('refused'), reason: v.string() });
+export const Refused = v.strictObject({ type: v.literal('refused'), reason: v.string() });
 
 /** The session is over. `survivors` are processes that the engine was not allowed to end. */
-const Detached = v.strictObject({
+export const Detached = v.strictObject({
   type: v.literal('detached'),
   survivors: v.array(v.strictObject({ pid: Count, name: v.string() })),
 });
@@ -203,13 +204,16 @@ const Report = v.variant('kind', [
   }),
 ]);
 
-function event<const Kind extends string, const Fields extends v.ObjectEntries>(kind: Kind, fields: Fields) {
+export function event<const Kind extends string, const Fields extends v.ObjectEntries>(
+  kind: Kind,
+  fields: Fields,
+) {
   return v.strictObject({ type: v.literal('event'), kind: v.literal(kind), sequence: Count, ...fields });
 }
 
 const JobState = v.picklist(['running', 'stopped', 'wants-terminal', 'ended']);
 
-const Event = v.variant('kind', [
+export const Event = v.variant('kind', [
   event('output', { id: Count, stream: Stream, bytes: Bytes }),
   /** Labelled lines from `watch`, in a session that has no stdout. They use credit as output does. */
   event('watch-output', { bytes: Bytes }),

@@ -1,7 +1,7 @@
 // A worker that the host started, and its output: both streams as one, of which the newest is kept.
 
 import { isRegExp } from 'node:util/types';
-import { withResolvers } from '../engine-client.ts';
+import { withResolvers } from '../../protocol/resolvers.ts';
 import { checkWaitOptions, type WaitOptions } from './options.ts';
 import { KEPT_BYTES, Tail, wholeCharacters } from './output.ts';
 import type { Ending } from './report.ts';

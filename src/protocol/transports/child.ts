@@ -10,28 +10,50 @@ import type { FrontEndFrame } from '../frames.ts';
 import { encodeFrames } from '../framing.ts';
 import { StreamLink } from './stream.ts';
 
+export interface EngineProcess {
+  /** Resolves with how it ended. */
+  readonly exited: Promise<string>;
+  kill(): void;
+}
+
 /** `program` is what follows `node` on the command line, up to `--engine`. */
 export function childTransport(program: readonly string[]): Transport {
   return (receiver, descriptors) => {
     const [ours, theirs] = createSocketPair();
-    const engine = spawn(process.execPath, [...program, '--engine'], {
-      // An exiting Node restores the modes of any terminal on its stdio, even from the background.
-      stdio: ['ignore', 'ignore', 'ignore', theirs],
-      // The session's environment travels in the attach. Node's own variables would only slow this down.
-      env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
-      cwd: '/',
-      // Given no stdio, it gets a POSIX session of its own, and so no way to the host's terminal.
-      detached: descriptors.length === 0,
-    });
+    // Given no stdio, it gets a POSIX session of its own, and so no way to the host's terminal.
+    const engine = spawnEngine(program, theirs, descriptors.length === 0);
     closeSync(theirs);
+    return connectToEngine(ours, engine)(receiver, descriptors);
+  };
+}
+
+export function spawnEngine(
+  program: readonly string[],
+  socket: number,
+  detached: boolean,
+): EngineProcess & { readonly pid: number | undefined } {
+  const engine = spawn(process.execPath, [...program, '--engine'], {
+    // An exiting Node restores the modes of any terminal on its stdio, even from the background.
+    stdio: ['ignore', 'ignore', 'ignore', socket],
+    // The session's environment travels in the attach. Node's own variables would only slow this down.
+    env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
+    cwd: '/',
+    detached,
+  });
+  const exited = new Promise<string>((resolve) => {
+    engine.on('error', (error) => resolve(`the engine could not start: ${error.message}`));
+    engine.on('exit', (code, signal) =>
+      resolve(signal ? `the engine was killed by ${signal}` : `the engine exited with status ${code}`),
+    );
+  });
+  return { pid: engine.pid, exited, kill: () => void engine.kill('SIGKILL') };
+}
+
+/** For one use. `ours` is the other end of the socket that the engine was given. */
+export function connectToEngine(ours: number, { exited, kill }: EngineProcess): Transport {
+  return (receiver, descriptors) => {
     const socket = new Socket({ fd: ours, readable: true, writable: true });
     const link = new StreamLink<FrontEndFrame>(socket);
-    const exited = new Promise<string>((resolve) => {
-      engine.on('error', (error) => resolve(`the engine could not start: ${error.message}`));
-      engine.on('exit', (code, signal) =>
-        resolve(signal ? `the engine was killed by ${signal}` : `the engine exited with status ${code}`),
-      );
-    });
     void Promise.all([exited, link.listen(receiver)]).then(([reason]) => {
       socket.destroy();
       receiver.closed(reason);
@@ -51,7 +73,7 @@ export function childTransport(program: readonly string[]): Transport {
         socket.write(bytes.subarray(1));
       },
       close: () => link.close(),
-      kill: () => void engine.kill('SIGKILL'),
+      kill,
     };
   };
 }

@@ -1,6 +1,6 @@
 // A link over any duplex byte stream.
 
-import type { Duplex } from 'node:stream';
+import type { Duplex, Readable } from 'node:stream';
 import type { Link, Receiver } from '../connection.ts';
 import { encodeFrames, FrameReader, FramingError } from '../framing.ts';
 import { Vigil } from './vigil.ts';
@@ -12,7 +12,11 @@ export class StreamLink<Frame extends { readonly type: string }> implements Link
   private closing = false;
   private readonly vigil = new Vigil();
 
-  constructor(private readonly stream: Duplex) {
+  /** `input` is for where the two directions are separate streams. */
+  constructor(
+    private readonly stream: Duplex,
+    private readonly input: Readable = stream,
+  ) {
     stream.on('drain', this.flush);
   }
 
@@ -59,7 +63,7 @@ export class StreamLink<Frame extends { readonly type: string }> implements Link
       };
       for (const chunk of received) read(chunk);
       const end = () => read();
-      this.stream.on('data', read).on('end', end).on('close', end).on('error', end);
+      this.input.on('data', read).on('end', end).on('close', end).on('error', end);
     });
   }
 

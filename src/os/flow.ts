@@ -1,0 +1,150 @@
+// Copying to and from descriptors on the event loop, without changing them for whoever shares them.
+
+import { fstatSync } from 'node:fs';
+import { isReadable, readBorrowed, type Writer } from './descriptors.ts';
+import { isSystemError } from './libc.ts';
+import { watchDescriptor } from './readiness.ts';
+
+/** A terminal gives 4 KiB a read, so what is waiting is gathered into chunks of about this size. */
+const GATHER_BYTES = 64 * 1024;
+/** A shorter read has emptied the descriptor, and asking again would only delay it. */
+const FULL_READ_BYTES = 2048;
+
+/** Delivers what a descriptor has to read, while it is open. */
+export class Inlet {
+  private stop: (() => void) | undefined;
+  private hasEnded = false;
+
+  constructor(
+    private readonly fd: number,
+    private readonly onBytes: (bytes: Buffer) => void,
+    private readonly onEnd: () => void = () => {},
+  ) {}
+
+  open(): void {
+    if (this.stop || this.hasEnded) return;
+    const take = () => void this.take(FULL_READ_BYTES);
+    try {
+      this.stop = watchDescriptor(this.fd, 'readable', take);
+    } catch (error) {
+      if (!isSystemError(error, 'EPERM')) throw error;
+      // A file or /dev/null, which is always ready and cannot be watched.
+      const again = () => {
+        next = setImmediate(again);
+        take();
+      };
+      let next = setImmediate(again);
+      this.stop = () => clearImmediate(next);
+    }
+  }
+
+  shut(): void {
+    this.stop?.();
+    this.stop = undefined;
+  }
+
+  /** Delivers all that is waiting, open or not. `most` bounds that against a writer who keeps up. */
+  drain(most: number): void {
+    for (let left = most, taken = 1; left > 0 && taken > 0; left -= taken) taken = this.take(1);
+  }
+
+  private take(fullRead: number): number {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    let isOver = false;
+    while (!this.hasEnded && size < GATHER_BYTES && isReadable(this.fd)) {
+      const bytes = readOnce(this.fd);
+      isOver = bytes?.length === 0;
+      if (bytes === undefined || isOver) break;
+      chunks.push(Buffer.from(bytes));
+      size += bytes.length;
+      if (bytes.length < fullRead) break;
+    }
+    if (size > 0) this.onBytes(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size));
+    if (isOver) {
+      this.hasEnded = true;
+      this.shut();
+      this.onEnd();
+    }
+    return size;
+  }
+}
+
+/** Undefined if there is nothing yet. Empty at the end, and when the descriptor has failed or hung up. */
+export function readOnce(fd: number): Buffer | undefined {
+  try {
+    return readBorrowed(fd);
+  } catch (error) {
+    if (!isSystemError(error)) throw error;
+    return error.code === 'EAGAIN' ? undefined : Buffer.alloc(0);
+  }
+}
+
+export interface OutletListener {
+  /** These bytes have left the queue: written, or given up after a failure. */
+  passed(count: number): void;
+  failed?(error: NodeJS.ErrnoException): void;
+}
+
+/** Writes in order, and holds what the descriptor cannot take yet. */
+export class Outlet {
+  heldBytes = 0;
+  private held: Buffer[] = [];
+  private stopWatching: (() => void) | undefined;
+  private hasFailed = false;
+
+  constructor(
+    private readonly fd: number,
+    private readonly writer: Writer,
+    private readonly listener: OutletListener,
+  ) {}
+
+  write(bytes: Uint8Array): void {
+    if (this.hasFailed) return this.listener.passed(bytes.length);
+    this.held.push(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    this.heldBytes += bytes.length;
+    if (this.stopWatching === undefined) this.flush();
+  }
+
+  /** Takes back what has not been written. */
+  recall(): Buffer {
+    const bytes = Buffer.concat(this.held);
+    this.held = [];
+    this.heldBytes = 0;
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+    return bytes;
+  }
+
+  close(): void {
+    this.recall();
+    this.hasFailed = true;
+    this.writer.close();
+  }
+
+  private readonly flush = (): void => {
+    const before = this.heldBytes;
+    try {
+      for (let bytes = this.held[0]; bytes !== undefined; bytes = this.held[0]) {
+        const written = this.writer.write(bytes);
+        this.heldBytes -= written;
+        if (written === bytes.length) this.held.shift();
+        else if (written > 0) this.held[0] = bytes.subarray(written);
+        else break;
+      }
+    } catch (error) {
+      if (!isSystemError(error)) throw error;
+      this.hasFailed = true;
+      this.recall();
+      this.listener.failed?.(error);
+    }
+    if (this.held.length === 0) this.recall();
+    else this.stopWatching ??= watchDescriptor(this.fd, 'writable', this.flush);
+    this.listener.passed(before - this.heldBytes);
+  };
+}
+
+export function isPipe(fd: number): boolean {
+  const stats = fstatSync(fd);
+  return stats.isFIFO() || stats.isSocket();
+}

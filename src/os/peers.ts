@@ -1,0 +1,39 @@
+// Who is at the other end of a Unix socket, and a lock between processes.
+
+import { readlinkSync } from 'node:fs';
+import type { Socket } from 'node:net';
+import { checked, libc } from './libc.ts';
+
+const SOL_SOCKET = 1;
+const SO_PEERCRED = 17;
+const LOCK_OPERATIONS = { 'try to lock': 2 | 4, unlock: 8 } as const;
+
+const getsockopt = libc<[number, number, number, Uint32Array, Uint32Array]>(
+  'int getsockopt(int fd, int level, int name, void *value, void *size)',
+);
+const flock = libc<[number, number]>('int flock(int fd, int operation)');
+
+/**
+ * Whether the peer is this user, and is no more confined than this process. Every sandbox has process ids of its
+ * own, and nothing in one can leave them.
+ */
+export function peerIsOurs(socket: Socket): boolean {
+  // Node has no public way to a socket's descriptor.
+  const { fd } = (socket as unknown as { _handle: { fd: number } })._handle;
+  const credentials = new Uint32Array(3);
+  try {
+    checked(getsockopt(fd, SOL_SOCKET, SO_PEERCRED, credentials, Uint32Array.of(credentials.byteLength)));
+    const [pid, user] = credentials;
+    return (
+      user === process.geteuid?.() &&
+      readlinkSync(`/proc/${pid}/ns/pid`) === readlinkSync('/proc/self/ns/pid')
+    );
+  } catch {
+    return false;
+  }
+}
+
+/** Returns whether it was done. A lock ends with its process. */
+export function lockFile(fd: number, operation: keyof typeof LOCK_OPERATIONS): boolean {
+  return flock(fd, LOCK_OPERATIONS[operation]) === 0;
+}

@@ -1,0 +1,140 @@
+// A `streamed` endpoint made real: the pipes and the PTY that an engine is given as `fds`.
+
+import { closeSync } from 'node:fs';
+import { createPipe, enlargePipe, unreadBytes } from '../os/descriptors.ts';
+import { Inlet } from '../os/flow.ts';
+import { type Modes, toPortable } from '../os/terminal.ts';
+import type { InputName, OutputName, Streamed } from '../protocol/bridge-frames.ts';
+import type { Attach, Stream } from '../protocol/frames.ts';
+import { INPUT_WINDOW_BYTES } from '../protocol/limits.ts';
+import type { UnnumberedEvent } from './journal.ts';
+import type { LeaderKey } from './leader-main.ts';
+import { Pty } from './pty.ts';
+import { StdinPipe } from './stdin-pipe.ts';
+
+export interface EndpointListener {
+  emit(event: UnnumberedEvent): void;
+  key(key: LeaderKey): void;
+}
+
+export class Endpoint {
+  readonly pty: Pty | undefined;
+  readonly stdin: StdinPipe | undefined;
+  /** What the engine's attach says, and what goes with it. */
+  readonly granted: { readonly endpoint: Attach['endpoint']; readonly descriptors: number[] };
+  private readonly outputs = new Map<Stream, { readonly fd: number; readonly inlet: Inlet }>();
+  private readonly creditOwed = { stdin: 0, terminal: 0 };
+  private toldModes: Modes | undefined;
+  private isFlowing = false;
+
+  constructor(
+    readonly request: Streamed,
+    private readonly listener: EndpointListener,
+  ) {
+    const { terminal } = request;
+    const pty =
+      terminal &&
+      new Pty(terminal, {
+        output: (bytes) => this.wrote('terminal', bytes),
+        inputPassed: (count) => this.passed('terminal', count),
+        key: listener.key,
+      });
+    const slaveFor = (place: string) => (place === 'terminal' ? pty?.slave : undefined);
+    let stdin = slaveFor(request.stdin);
+    if (stdin === undefined) {
+      this.stdin = new StdinPipe((count) => this.passed('stdin', count));
+      stdin = this.stdin.readEnd;
+    }
+    const stdout = slaveFor(request.stdout) ?? this.pipeFor('stdout');
+    const stderr =
+      request.stderr === 'stdout' ? stdout : (slaveFor(request.stderr) ?? this.pipeFor('stderr'));
+    this.pty = pty;
+    this.granted = {
+      endpoint: { kind: 'fds', terminal: pty !== undefined, jobControl: terminal?.jobControl },
+      descriptors: [stdin, stdout, stderr, ...(pty ? [pty.slave] : [])],
+    };
+    this.flow(true);
+  }
+
+  /** A front-end has come, with full windows and no knowledge of the modes. */
+  greet(): void {
+    this.pty?.input.recall();
+    this.creditOwed.stdin = 0;
+    this.creditOwed.terminal = 0;
+    this.toldModes = undefined;
+  }
+
+  /** While output is not read, its writers wait. */
+  flow(isFlowing: boolean): void {
+    if (isFlowing === this.isFlowing) return;
+    this.isFlowing = isFlowing;
+    for (const inlet of [this.pty?.output, ...[...this.outputs.values()].map(({ inlet }) => inlet)]) {
+      if (isFlowing) inlet?.open();
+      else inlet?.shut();
+    }
+  }
+
+  /** Sends all that has been written so far, with or without credit. */
+  drain(): void {
+    for (const { fd, inlet } of this.outputs.values()) inlet.drain(unreadBytes(fd));
+    this.pty?.drain();
+    this.tellModes();
+  }
+
+  /** Returns false if the front-end has sent more than its window. */
+  write(stream: InputName, bytes: Uint8Array): boolean {
+    const sink = stream === 'stdin' ? this.stdin : this.pty?.input;
+    if ((sink?.heldBytes ?? 0) > 2 * INPUT_WINDOW_BYTES) return false;
+    sink?.write(bytes);
+    return true;
+  }
+
+  /** Gives the front-end the keys that no turn read, if it asked for them. */
+  returnUnread(): void {
+    if (!this.request.terminal?.returnsUnread) return;
+    const bytes = this.pty?.takeUnread();
+    this.drain();
+    if (bytes?.length) this.listener.emit({ kind: 'unread', bytes });
+  }
+
+  endOutput(stream: Stream): void {
+    const output = this.outputs.get(stream);
+    if (output === undefined) return;
+    this.outputs.delete(stream);
+    output.inlet.shut();
+    closeSync(output.fd);
+  }
+
+  tellModes(): void {
+    const modes = this.pty?.modes;
+    if (modes === undefined || this.toldModes?.equals(modes)) return;
+    this.toldModes = modes;
+    this.listener.emit({ kind: 'modes', modes: toPortable(modes) });
+  }
+
+  close(): void {
+    this.endOutput('stdout');
+    this.endOutput('stderr');
+    this.stdin?.close();
+    this.pty?.close();
+  }
+
+  private pipeFor(stream: Stream): number {
+    const { read, write } = createPipe();
+    enlargePipe(read);
+    this.outputs.set(stream, { fd: read, inlet: new Inlet(read, (bytes) => this.wrote(stream, bytes)) });
+    return write;
+  }
+
+  private wrote(stream: OutputName, bytes: Buffer): void {
+    if (stream === 'terminal') this.tellModes();
+    this.listener.emit({ kind: 'stdio', stream, bytes });
+  }
+
+  private passed(stream: InputName, count: number): void {
+    const bytes = this.creditOwed[stream] + count;
+    const isDue = bytes >= INPUT_WINDOW_BYTES / 4;
+    this.creditOwed[stream] = isDue ? 0 : bytes;
+    if (isDue) this.listener.emit({ kind: 'input-credit', stream, bytes });
+  }
+}

@@ -1,0 +1,25 @@
+// The leader of the POSIX session on a bridge's PTY. It stands where a local front-end would: it starts the engine,
+// has the terminal between jobs, and so hears the keys that no job does. It tells the bridge, a line for each thing.
+
+import { closeSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { installedPath } from '../installation.ts';
+import { spawnEngine } from '../protocol/transports/child.ts';
+
+export const LEADER_KEYS = ['SIGINT', 'SIGQUIT', 'SIGTSTP'] as const;
+export type LeaderKey = (typeof LEADER_KEYS)[number];
+
+export async function main([engineSocket, bridgeSocket]: readonly string[]): Promise<number> {
+  const bridge = new Socket({ fd: Number(bridgeSocket), readable: true, writable: true });
+  const isDismissed = new Promise((resolve) => bridge.on('error', resolve).on('close', resolve).resume());
+  for (const key of LEADER_KEYS) process.on(key, () => bridge.write(`key ${key}\n`));
+  // Leaving would take the terminal from an engine that is cleaning up. SIGUSR1 would open Node's inspector.
+  for (const signal of ['SIGHUP', 'SIGTERM', 'SIGUSR1']) process.on(signal, () => {});
+  const engine = spawnEngine([installedPath('dist/ral.cjs')], Number(engineSocket), false);
+  closeSync(Number(engineSocket));
+  bridge.write(`started ${engine.pid}\n`);
+  bridge.write(`ended ${await engine.exited}\n`);
+  // Until this process ends, the bridge can still see which job had the terminal.
+  await isDismissed;
+  return 0;
+}

@@ -1,0 +1,38 @@
+// A front-end gives one stream of credit, for output from three sources. This shares it out.
+
+import { OUTPUT_WINDOW_BYTES } from '../protocol/limits.ts';
+
+export class Ledger {
+  private readonly owed = { replay: 0, endpoint: 0, engine: 0 };
+
+  constructor(private readonly creditEngine: (bytes: number) => void) {}
+
+  get endpointHasCredit(): boolean {
+    return this.owed.endpoint < OUTPUT_WINDOW_BYTES;
+  }
+
+  get isExhausted(): boolean {
+    return Math.max(this.owed.endpoint, this.owed.engine) >= OUTPUT_WINDOW_BYTES;
+  }
+
+  spend(source: 'replay' | 'endpoint' | 'engine', bytes: number): void {
+    this.owed[source] += bytes;
+  }
+
+  repay(bytes: number): void {
+    let left = bytes;
+    for (const source of ['replay', 'endpoint'] as const) {
+      const share = Math.min(left, this.owed[source]);
+      this.owed[source] -= share;
+      left -= share;
+    }
+    this.owed.engine -= left;
+    if (left > 0) this.creditEngine(left);
+  }
+
+  /** With nobody to repay it, so that the work goes on. */
+  forgive(): void {
+    const { replay, endpoint, engine } = this.owed;
+    this.repay(replay + endpoint + Math.max(0, engine));
+  }
+}

@@ -1,0 +1,67 @@
+// A named session is a process of its own. The `ral bridge` that a link reaches only passes frames to it and back.
+
+import { spawn } from 'node:child_process';
+import { installedPath } from '../../installation.ts';
+import { type ToBridge, validateFromBridge, validateToBridge } from '../../protocol/bridge-frames.ts';
+import type { Receiver } from '../../protocol/connection.ts';
+import { forwardable } from '../../protocol/forwarding.ts';
+import { StreamLink } from '../../protocol/transports/stream.ts';
+import type { FrontEnd } from '../relay.ts';
+import { SessionDirectory } from './directory.ts';
+
+export function forwardToSession(name: string, frontEnd: FrontEnd): Receiver {
+  let session: StreamLink<ToBridge> | undefined;
+  const early: ToBridge[] = [];
+  let isClosed = false;
+  const close = () => {
+    isClosed = true;
+    session?.close();
+  };
+  const refuse = (reason: string) => {
+    frontEnd.send({ type: 'refused', reason });
+    close();
+  };
+
+  async function run(): Promise<void> {
+    const socket = await new SessionDirectory().reach(name, () => startSession(name));
+    if (socket === undefined) throw new Error(`the session '${name}' did not start`);
+    session = new StreamLink(socket);
+    for (const frame of early.splice(0)) session.send(frame);
+    if (isClosed) session.close();
+    await session.listen({
+      receive(input) {
+        const checked = validateFromBridge(input);
+        if ('refusal' in checked) refuse(checked.refusal);
+        else frontEnd.send(forwardable(checked.frame));
+      },
+      malformed: refuse,
+      closed() {},
+    });
+  }
+
+  void run()
+    .catch((error: Error) => refuse(error.message))
+    .then(() => frontEnd.close());
+  return {
+    receive(input) {
+      if (isClosed) return;
+      const checked = validateToBridge(input);
+      if ('refusal' in checked) refuse(checked.refusal);
+      else if (session) session.send(forwardable(checked.frame));
+      else early.push(forwardable(checked.frame));
+    },
+    malformed: refuse,
+    closed: close,
+  };
+}
+
+/** Resolves once it is listening, or has failed to. */
+function startSession(name: string): Promise<void> {
+  const keeper = spawn(process.execPath, [installedPath('dist/ral.cjs'), '--keeper', name], {
+    stdio: ['ignore', 'pipe', 'ignore'],
+    detached: true,
+  });
+  return new Promise((resolve, reject) => {
+    keeper.on('error', reject).stdout.once('data', resolve).once('close', resolve);
+  });
+}

@@ -1,0 +1,88 @@
+// The process that keeps a named session: one engine, and whichever front-end came last.
+
+import { once } from 'node:events';
+import { writeSync } from 'node:fs';
+import { createServer, type Socket } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
+import * as v from 'valibot';
+import { peerIsOurs } from '../../os/peers.ts';
+import type { BridgeAttach, FromBridge } from '../../protocol/bridge-frames.ts';
+import { withResolvers } from '../../protocol/resolvers.ts';
+import { StreamLink } from '../../protocol/transports/stream.ts';
+import { rejoinRefusal } from '../admission.ts';
+import { Relay } from '../relay.ts';
+import { serve } from '../serve.ts';
+import { SessionDirectory } from './directory.ts';
+import { type Description, Query } from './queries.ts';
+
+/** Whoever started this process attaches at once, unless it has died. */
+const FIRST_ATTACH_MS = 30_000;
+const FAREWELL_MS = 5000;
+/** A front-end that has said nothing for one or two of these, while output waits for it, is taken to have gone. */
+const SILENCE_MS = 30_000;
+
+export async function main(name: string): Promise<number> {
+  const startedAt = Date.now();
+  const over = withResolvers<void>();
+  let relay: Relay | undefined;
+  const end = () => (relay ? relay.end(true) : over.resolve());
+
+  function admit(attach: BridgeAttach): Relay | string {
+    if (attach.session?.name !== name)
+      return `this is the session '${name}', and the attach does not name it`;
+    if (relay?.isOver) return `the session '${name}' is ending; try again in a moment`;
+    if (relay) return rejoinRefusal(relay.attach, attach) ?? relay;
+    relay = new Relay(attach);
+    void relay.ended.then(over.resolve);
+    process.chdir('/');
+    return relay;
+  }
+
+  const describe = (): Description => ({
+    type: 'description',
+    pid: relay?.enginePid,
+    startedAt,
+    isAttached: relay?.frontEnd !== undefined,
+    hasTerminal: relay?.hasTerminal ?? false,
+    running: relay?.turns.values().next().value?.title,
+  });
+
+  function accept(socket: Socket): void {
+    if (!peerIsOurs(socket)) return void socket.destroy();
+    const link = new StreamLink<FromBridge | Description>(socket);
+    const receiver = serve(link, admit);
+    let wasHeard = true;
+    let isEnder = false;
+    const watch = setInterval(() => {
+      if (!wasHeard && relay?.frontEnd === link && relay.isHeldUp) socket.destroy();
+      wasHeard = false;
+    }, SILENCE_MS);
+    socket.on('close', () => {
+      clearInterval(watch);
+    });
+    const receive = (frame: unknown) => {
+      wasHeard = true;
+      if (!v.is(Query, frame)) return receiver.receive(frame);
+      link.send(describe());
+      // The asker learns that the session has ended when its socket closes.
+      isEnder = frame.action === 'end';
+      if (isEnder) {
+        void over.promise.then(() => link.close());
+        end();
+      } else link.close();
+    };
+    void link.listen({ ...receiver, receive }).then(() => isEnder || receiver.closed('the link was lost'));
+  }
+
+  const server = createServer({ allowHalfOpen: true }, accept).listen(new SessionDirectory().pathOf(name));
+  await once(server, 'listening');
+  writeSync(1, 'listening\n');
+  setTimeout(() => relay || over.resolve(), FIRST_ATTACH_MS);
+  process.on('SIGTERM', end);
+  // SIGUSR1 would open Node's inspector.
+  for (const signal of ['SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
+  await over.promise;
+  server.close();
+  await Promise.race([once(server, 'close'), delay(FAREWELL_MS)]);
+  return 0;
+}

@@ -1,0 +1,200 @@
+// The terminal on the engine's side of a bridge, and an engine that runs on it.
+
+import { closeSync, constants, openSync } from 'node:fs';
+import { Socket } from 'node:net';
+import { createInterface } from 'node:readline';
+import { installedPath } from '../installation.ts';
+import { directWriter, isReadable, keepAcrossExec, makeBlocking } from '../os/descriptors.ts';
+import { Inlet, Outlet, readOnce } from '../os/flow.ts';
+import { sendSignal, signals } from '../os/processes.ts';
+import { resizePty, spawnOnPty } from '../os/pty.ts';
+import { createSocketPair } from '../os/sockets.ts';
+import { endGroup } from '../os/strays.ts';
+import {
+  foregroundGroup,
+  fromPortable,
+  isCanonical,
+  isCooked,
+  type Modes,
+  readModes,
+  windowSize,
+  withoutEcho,
+  withoutLines,
+  writeModes,
+} from '../os/terminal.ts';
+import type { TerminalRequest } from '../protocol/bridge-frames.ts';
+import type { Transport } from '../protocol/connection.ts';
+import { connectToEngine } from '../protocol/transports/child.ts';
+import type { LeaderKey } from './leader-main.ts';
+
+/** Several times what a PTY can hold. */
+const DRAIN_BYTES = 256 * 1024;
+/** Time for a program to see one size before it is given the next. */
+const REPAINT_MS = 100;
+const END_OF_FILE_KEY = Buffer.from('\x04');
+
+export interface PtyListener {
+  output(bytes: Buffer): void;
+  /** This much input has gone into the terminal, or has been taken back. */
+  inputPassed(count: number): void;
+  /** A key that signals was pressed while no job had the terminal. */
+  key(key: LeaderKey): void;
+}
+
+export class Pty {
+  readonly output: Inlet;
+  readonly input: Outlet;
+  /** For the engine. */
+  readonly slave: number;
+  private readonly master: number;
+  /** A description of our own, which does not block. */
+  private readonly ownSlave: number;
+  private readonly leader: { readonly pid: number; readonly socket: Socket };
+  private readonly engineSocket: number;
+  private cookedModes: Modes | undefined;
+  private repainting: NodeJS.Timeout | undefined;
+
+  constructor(
+    request: TerminalRequest,
+    private readonly listener: PtyListener,
+  ) {
+    const [engineSocket, enginesEnd] = createSocketPair();
+    const [leaderSocket, leadersEnd] = createSocketPair();
+    const handed = [enginesEnd, leadersEnd];
+    for (const fd of handed) keepAcrossExec(fd);
+    const { LD_LIBRARY_PATH } = process.env;
+    const { master, slavePath, pid } = spawnOnPty(
+      [process.execPath, installedPath('dist/ral.cjs'), '--leader', ...handed.map(String)],
+      LD_LIBRARY_PATH === undefined ? [] : [`LD_LIBRARY_PATH=${LD_LIBRARY_PATH}`],
+      request,
+    );
+    for (const fd of handed) closeSync(fd);
+    const { O_RDWR, O_NOCTTY, O_NONBLOCK } = constants;
+    this.master = master;
+    this.slave = openSync(slavePath, O_RDWR | O_NOCTTY);
+    this.ownSlave = openSync(slavePath, O_RDWR | O_NOCTTY | O_NONBLOCK);
+    this.engineSocket = engineSocket;
+    this.leader = { pid, socket: new Socket({ fd: leaderSocket, readable: true, writable: true }) };
+    const { modes } = this;
+    if (modes && request.modes) writeModes(master, fromPortable(request.modes, modes));
+    this.cookedModes = modes;
+    this.putRight();
+    this.output = new Inlet(master, listener.output);
+    this.input = new Outlet(master, directWriter(master), { passed: listener.inputPassed });
+  }
+
+  /** For one use. */
+  readonly transport: Transport = (receiver, descriptors) => {
+    let enginePid = 0;
+    const exited = new Promise<string>((resolve) => {
+      const gone = () => resolve("the leader of the engine's terminal has gone");
+      createInterface(this.leader.socket.on('close', gone))
+        .on('error', gone)
+        .on('line', (line) => {
+          const [word, detail] = [line.slice(0, line.indexOf(' ')), line.slice(line.indexOf(' ') + 1)];
+          if (word === 'key') this.listener.key(detail as LeaderKey);
+          else if (word === 'started') enginePid = Number(detail);
+          else {
+            enginePid = 0;
+            resolve(detail);
+          }
+        });
+    });
+    const kill = () => void (enginePid > 0 && sendSignal(enginePid, signals.SIGKILL));
+    return connectToEngine(this.engineSocket, { exited, kill })(receiver, descriptors);
+  };
+
+  get modes(): Modes | undefined {
+    return readModes(this.master);
+  }
+
+  drain(): void {
+    this.output.drain(DRAIN_BYTES);
+  }
+
+  resize(columns: number, rows: number): void {
+    clearTimeout(this.repainting);
+    if (Math.min(columns, rows) > 0 && Math.max(columns, rows) < 2 ** 16)
+      resizePty(this.master, columns, rows);
+  }
+
+  /** Many programs draw again only when the size has changed, so one that stays the same is changed for a moment. */
+  repaint(columns: number, rows: number, onResized: () => void): void {
+    const [size, modes] = [windowSize(this.master), this.modes];
+    const isSame = size?.columns === columns && size.rows === rows;
+    const resize = (width: number) => {
+      this.resize(width, rows);
+      onResized();
+    };
+    if (!isSame) resize(columns);
+    else if (modes && isCooked(modes)) this.signalJob(signals.SIGWINCH);
+    else {
+      resize(columns > 1 ? columns - 1 : 2);
+      this.repainting = setTimeout(resize, REPAINT_MS, columns);
+    }
+  }
+
+  /** After a turn. Settings made with `stty` stand, unless lines could no longer be read or shown under them. */
+  putRight(): void {
+    makeBlocking(this.slave);
+    const { modes } = this;
+    if (modes && isCooked(modes)) this.cookedModes = modes;
+    else writeModes(this.master, this.cookedModes);
+  }
+
+  /** For keys that the person has already seen. */
+  typeUnechoed(keys: Uint8Array): void {
+    const { modes } = this;
+    writeModes(this.master, modes && withoutEcho(modes));
+    this.input.write(keys);
+    // Asking makes the kernel deal with them now, under these modes.
+    isReadable(this.ownSlave);
+    writeModes(this.master, modes);
+  }
+
+  /** Empties the terminal of the keys that nothing has read. */
+  takeUnread(): Buffer {
+    const { modes, ownSlave } = this;
+    const unsent = this.input.recall();
+    this.listener.inputPassed(unsent.length);
+    if (modes === undefined) return unsent;
+    const keys: Buffer[] = [];
+    const takeAll = (inLines: boolean) => {
+      while (isReadable(ownSlave)) {
+        const bytes = readOnce(ownSlave);
+        if (bytes === undefined || (bytes.length === 0 && (!inLines || !readModes(ownSlave)))) return;
+        keys.push(bytes.length === 0 ? END_OF_FILE_KEY : Buffer.from(bytes));
+      }
+    };
+    takeAll(isCanonical(modes));
+    // A line that was only begun can be read once lines no longer count.
+    writeModes(this.master, withoutLines(modes));
+    takeAll(false);
+    writeModes(this.master, modes);
+    return Buffer.concat([...keys, unsent]);
+  }
+
+  signalJob(signal: number): void {
+    const group = this.jobGroup;
+    if (group !== undefined) sendSignal(-group, signal);
+  }
+
+  /** For when the engine has died. */
+  async evictJob(): Promise<void> {
+    const group = this.jobGroup;
+    if (group !== undefined) await endGroup(group);
+  }
+
+  close(): void {
+    clearTimeout(this.repainting);
+    this.output.shut();
+    this.input.close();
+    this.leader.socket.destroy();
+    for (const fd of [this.slave, this.ownSlave, this.master]) closeSync(fd);
+  }
+
+  private get jobGroup(): number | undefined {
+    const group = foregroundGroup(this.master);
+    return group === this.leader.pid ? undefined : group;
+  }
+}

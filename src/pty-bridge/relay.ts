@@ -1,0 +1,307 @@
+// One engine behind a bridge. To the engine this is a front-end, and to each front-end in turn it is an engine.
+
+import { installedPath } from '../installation.ts';
+import { signals } from '../os/processes.ts';
+import { endStrays } from '../os/strays.ts';
+import type {
+  BridgeAttach,
+  BridgeControl,
+  BridgeDispatch,
+  BridgeEvent,
+  EarlierTurn,
+  FromBridge,
+} from '../protocol/bridge-frames.ts';
+import { type Connection, type Link, validateEngineFrame } from '../protocol/connection.ts';
+import { forwardable } from '../protocol/forwarding.ts';
+import type { Cause, Control, EngineFrame, Event, Survivor } from '../protocol/frames.ts';
+import { PROTOCOL_VERSION } from '../protocol/limits.ts';
+import { withResolvers } from '../protocol/resolvers.ts';
+import { childTransport } from '../protocol/transports/child.ts';
+import { endpointFor, engineAttach } from './admission.ts';
+import { Endpoint } from './endpoint.ts';
+import { costOf, Journal, type UnnumberedEvent } from './journal.ts';
+import type { LeaderKey } from './leader-main.ts';
+import { Ledger } from './ledger.ts';
+
+/** Well after the engine's own limit on its cleanup. */
+const CLOSE_LIMIT_MS = 12_000;
+/** The first Ctrl-C starts the cleanup. This many give up on it. */
+const KEYS_TO_ABORT = 3;
+/** A front-end without job control takes the keyboard only when the modes say that it is wanted. */
+const MODES_POLL_MS = 100;
+const TITLE_LENGTH = 200;
+
+export type FrontEnd = Link<FromBridge>;
+
+export class Relay {
+  /** Resolves when the engine has gone and the front-end has been told. */
+  readonly ended: Promise<void>;
+  /** Dispatched and not reported, in order, so the first is the one that is running. */
+  readonly turns = new Map<number, EarlierTurn>();
+  enginePid: number | undefined;
+  private front: { readonly link: FrontEnd; readonly attach: BridgeAttach; isGreeted: boolean } | undefined;
+  private readonly engine: Connection;
+  private readonly endpoint: Endpoint | undefined;
+  private readonly journal: Journal | undefined;
+  private readonly ledger = new Ledger((bytes) => this.toEngine({ type: 'control', kind: 'credit', bytes }));
+  private sequence = 0;
+  private lastId = -1;
+  private keysHeard = 0;
+  private jobHasTerminal = false;
+  private wantsNewInput = true;
+  private survivors: Survivor[] | undefined;
+  private fault: string | undefined;
+  private isEnding = false;
+
+  constructor(readonly attach: BridgeAttach) {
+    const streamed = endpointFor(attach);
+    this.journal = attach.session && new Journal();
+    this.endpoint = streamed && new Endpoint(streamed, { emit: this.emit, key: this.passKey });
+    const { endpoint, descriptors } = this.endpoint?.granted ?? {
+      endpoint: { kind: 'none' },
+      descriptors: [],
+    };
+    const frame = engineAttach(attach, endpoint);
+    const transport = this.endpoint?.pty?.transport ?? childTransport([installedPath('dist/ral.cjs')]);
+    const { promise: closed, resolve: onClosed } = withResolvers<string>();
+    this.engine = transport(
+      { receive: (input) => this.fromEngine(input), malformed: this.abandon, closed: onClosed },
+      descriptors,
+    );
+    this.engine.send(frame);
+    const watchesModes = streamed?.terminal !== undefined && !streamed.terminal.jobControl;
+    const poll = watchesModes ? setInterval(() => this.endpoint?.tellModes(), MODES_POLL_MS) : undefined;
+    this.ended = closed.then((reason) => {
+      clearInterval(poll);
+      return this.finish(this.fault ?? reason);
+    });
+  }
+
+  get frontEnd(): FrontEnd | undefined {
+    return this.front?.link;
+  }
+
+  /** Output is waiting for the front-end's credit. */
+  get isHeldUp(): boolean {
+    return this.ledger.isExhausted;
+  }
+
+  get hasTerminal(): boolean {
+    return this.endpoint?.pty !== undefined;
+  }
+
+  get isOver(): boolean {
+    return this.isEnding;
+  }
+
+  join(link: FrontEnd, attach: BridgeAttach): void {
+    const former = this.frontEnd;
+    former?.send({ type: 'lost', cause: 'taken-over', reason: 'another front-end has taken it over' });
+    if (former) this.leave(former);
+    this.front = { link, attach, isGreeted: false };
+    if (this.enginePid !== undefined) this.greet(this.enginePid);
+  }
+
+  /** The front-end has gone, or is to go. Without a name, that is the end of the session. */
+  leave(link: FrontEnd): void {
+    if (link !== this.frontEnd) return;
+    if (this.journal === undefined) return this.end(true);
+    this.front = undefined;
+    link.close();
+    this.endpoint?.stdin?.end();
+    this.repay('all');
+  }
+
+  end(hangsUp = false): void {
+    if (this.isEnding) return;
+    this.isEnding = true;
+    this.engine.send({ type: 'detach' });
+    this.repay('all');
+    // The engine must hear first, or it would go on to the turn's next command.
+    if (hangsUp) setImmediate(() => this.endpoint?.pty?.signalJob(signals.SIGHUP));
+    setTimeout(this.abandon, CLOSE_LIMIT_MS, 'the engine did not end, and was killed').unref();
+  }
+
+  /** Returns why the frame is refused, if it is. */
+  dispatch({ typedAhead, ...frame }: BridgeDispatch): string | undefined {
+    const { id, program } = frame;
+    if (id <= this.lastId) return `dispatch ${id} does not come after dispatch ${this.lastId}`;
+    this.lastId = id;
+    const title = ('text' in program ? program.text : program.hook).slice(0, TITLE_LENGTH).toWellFormed();
+    const role = frame.mode === 'worker' ? 'worker' : 'hook' in program ? 'hook' : 'source';
+    const turn: EarlierTurn = { id, title, role, leased: frame.terminal === 'leased' };
+    if (frame.stdin === 'inherit') this.openInput();
+    this.turns.set(id, turn);
+    this.journal?.noteTurn(turn);
+    if (typedAhead?.length) this.endpoint?.pty?.typeUnechoed(typedAhead);
+    this.engine.send(forwardable(frame));
+    return undefined;
+  }
+
+  /** Returns why the frame is refused, if it is. */
+  control(frame: BridgeControl): string | undefined {
+    const { endpoint } = this;
+    switch (frame.kind) {
+      case 'input':
+        if (frame.stream === 'stdin') this.openInput();
+        if (endpoint === undefined) return 'input came for a session that has no `streamed` endpoint';
+        if (!endpoint.write(frame.stream, frame.bytes))
+          return `more ${frame.stream} input came than had credit`;
+        if (frame.stream === 'terminal' && !this.isLeased) endpoint.returnUnread();
+        return undefined;
+      case 'input-end':
+        this.openInput();
+        return void endpoint?.stdin?.end();
+      case 'output-end':
+        // A broken pipe would stay broken for every later front-end.
+        return void (this.journal ? this.cancelAll('reader-gone') : endpoint?.endOutput(frame.stream));
+      case 'acknowledge':
+        return void this.journal?.acknowledge(frame.sequence);
+      case 'credit':
+        return void this.repay(frame.bytes);
+      case 'resize':
+        endpoint?.pty?.resize(frame.columns, frame.rows);
+        break;
+      case 'cancel':
+        this.journal?.noteId(frame.id);
+    }
+    return void this.engine.send(frame);
+  }
+
+  private get isLeased(): boolean {
+    for (const { leased } of this.turns.values()) if (leased) return true;
+    return false;
+  }
+
+  private openInput(): void {
+    if (this.wantsNewInput) this.endpoint?.stdin?.open();
+    this.wantsNewInput = false;
+  }
+
+  private greet(pid: number): void {
+    const { front, endpoint, journal } = this;
+    if (front === undefined) return;
+    const { link, attach } = front;
+    const resumed = attach !== this.attach;
+    const { state, events = [] } = journal?.resume(attach.session?.bookmark) ?? {};
+    const terminal = attach.endpoint.kind === 'streamed' ? this.hasTerminal : undefined;
+    link.send({
+      type: 'attached',
+      version: PROTOCOL_VERSION,
+      pid,
+      terminal,
+      session: state && { ...state, resumed },
+    });
+    front.isGreeted = true;
+    if (!resumed || journal === undefined) return;
+    this.wantsNewInput = true;
+    endpoint?.greet();
+    const { prelude } = journal;
+    // It stands for events before the replay, and so takes the number of the last of them.
+    const sequence = Math.max(0, (events[0]?.sequence ?? this.sequence) - 1);
+    if (prelude.length > 0)
+      events.unshift({ type: 'event', kind: 'stdio', sequence, stream: 'terminal', bytes: prelude });
+    for (const event of events) {
+      this.ledger.spend('replay', costOf(event));
+      link.send(event);
+    }
+    endpoint?.tellModes();
+    const size = attach.endpoint.kind === 'streamed' ? attach.endpoint.terminal : undefined;
+    if (size === undefined) return;
+    const { columns, rows } = size;
+    endpoint?.pty?.repaint(columns, rows, () =>
+      this.toEngine({ type: 'control', kind: 'resize', columns, rows }),
+    );
+  }
+
+  private readonly emit = (unnumbered: UnnumberedEvent): void => {
+    if (this.enginePid === undefined) return;
+    const event = { ...unnumbered, type: 'event', sequence: this.sequence++ } as BridgeEvent;
+    const link = this.front?.isGreeted ? this.front.link : undefined;
+    link?.send(event);
+    this.journal?.record(event, link !== undefined);
+    const cost = costOf(event);
+    if (cost === 0) return;
+    this.ledger.spend(event.kind === 'stdio' ? 'endpoint' : 'engine', cost);
+    this.repay(link === undefined || this.isEnding ? 'all' : 0);
+  };
+
+  private repay(bytes: number | 'all'): void {
+    if (bytes === 'all') this.ledger.forgive();
+    else this.ledger.repay(bytes);
+    this.endpoint?.flow(this.ledger.endpointHasCredit);
+  }
+
+  private fromEngine(input: unknown): void {
+    const checked = validateEngineFrame(input);
+    if ('refusal' in checked) return this.abandon(checked.refusal);
+    const frame: EngineFrame = checked.frame;
+    if (frame.type === 'event') this.hear(frame);
+    else if (frame.type === 'detached') this.survivors = frame.survivors;
+    else if (frame.type === 'refused') this.frontEnd?.send(frame);
+    else {
+      this.enginePid = frame.pid;
+      this.greet(frame.pid);
+    }
+  }
+
+  private hear(event: Event): void {
+    const { endpoint } = this;
+    if (costOf(event) === 0) endpoint?.drain();
+    if (event.kind === 'foreground-job') this.jobHasTerminal = event.running;
+    if (event.kind === 'report') {
+      const wasLeased = this.turns.get(event.id)?.leased;
+      this.turns.delete(event.id);
+      this.keysHeard = 0;
+      if (wasLeased && !this.isLeased && endpoint?.request.terminal?.jobControl) {
+        endpoint.pty?.putRight();
+        endpoint.returnUnread();
+        endpoint.tellModes();
+      }
+    }
+    this.emit(forwardable(event));
+  }
+
+  /** Does as a local front-end does when a key reaches it, and not a job. */
+  private readonly passKey = (key: LeaderKey): void => {
+    const [id] = this.turns.keys();
+    if (id === undefined) return;
+    if (key !== 'SIGTSTP') {
+      const insists = this.endpoint?.request.terminal?.jobControl && ++this.keysHeard >= KEYS_TO_ABORT;
+      if (insists) this.cancelAll('aborted');
+      else this.cancelAll(key === 'SIGINT' ? 'interrupted' : 'aborted', true);
+    } else if (this.jobHasTerminal) {
+      // The job may have just ended, and the turn must not be left paused.
+      for (const kind of ['suspend', 'resume'] as const) this.toEngine({ type: 'control', kind, id });
+    }
+  };
+
+  private cancelAll(cause: Cause, fromKeyboard?: true): void {
+    for (const id of this.turns.keys())
+      this.toEngine({ type: 'control', kind: 'cancel', id, cause, fromKeyboard });
+  }
+
+  private toEngine(frame: Control): void {
+    this.engine.send(frame);
+  }
+
+  private readonly abandon = (reason: string): void => {
+    this.fault ??= reason;
+    this.engine.kill();
+  };
+
+  private async finish(reason: string): Promise<void> {
+    const { endpoint, survivors, attach } = this;
+    this.isEnding = true;
+    if (survivors === undefined) {
+      await endpoint?.pty?.evictJob();
+      if (attach.strays.kind === 'end') await endStrays(attach.strays.mark);
+    }
+    endpoint?.drain();
+    endpoint?.close();
+    this.frontEnd?.send(
+      survivors ? { type: 'detached', survivors } : { type: 'lost', cause: 'engine', reason },
+    );
+    this.frontEnd?.close();
+  }
+}
