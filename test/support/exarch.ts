@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { withResolvers } from '../../src/frontend/engine-client.ts';
+import { withResolvers } from '../../src/protocol/resolvers.ts';
 import { FORMATS } from './provider-formats.ts';
 import { serveProvider } from './provider-server.ts';
 import { ROOT, scratchDirectory, startProgram } from './sessions.ts';
