@@ -2,7 +2,7 @@
 // version of Node, so the first run under another records its own, if it may write beside the bundle.
 
 import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { Script } from 'node:vm';
 
 const isRecording = process.env.RAL_RECORD_CODE_CACHE !== undefined;
@@ -11,7 +11,7 @@ const isRecording = process.env.RAL_RECORD_CODE_CACHE !== undefined;
 export function runBundle<Exports>(stem: string): Exports {
   const filename = `${stem}.cjs`;
   const cachePath = `${stem}-${process.version}-${process.arch}.cache`;
-  if (!isRecording && !existsSync(cachePath)) warmUp(cachePath);
+  if (!isRecording && !existsSync(cachePath)) warmUp(cachePath, basename(stem));
   const cachedData = existsSync(cachePath) ? readFileSync(cachePath) : undefined;
   const script = new Script(readFileSync(filename, 'latin1'), { filename, cachedData });
   if (isRecording) {
@@ -25,7 +25,7 @@ export function runBundle<Exports>(stem: string): Exports {
   return module.exports;
 }
 
-function warmUp(cachePath: string): void {
+function warmUp(cachePath: string, bundle: string): void {
   try {
     // An empty cache is ignored, and tells a run that starts meanwhile not to do the same.
     writeFileSync(cachePath, '', { flag: 'wx' });
@@ -33,5 +33,5 @@ function warmUp(cachePath: string): void {
     return;
   }
   const { spawnSync }: typeof import('node:child_process') = require('node:child_process');
-  spawnSync(process.execPath, [`${dirname(cachePath)}/warm-up.cjs`], { stdio: 'ignore' });
+  spawnSync(process.execPath, [`${dirname(cachePath)}/warm-up.cjs`, bundle], { stdio: 'ignore' });
 }

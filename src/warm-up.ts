@@ -1,6 +1,8 @@
 // Records the code caches for this Node, by running what people usually run. Each run adds to the one before.
 
 import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 
 /** Between them, these touch what an ordinary run compiles, in both of the program's roles. */
 const WARM_UP = String.raw`
@@ -20,14 +22,56 @@ const MCP_WARM_UP = `\
 {"jsonrpc":"2.0","id":2,"method":"tools/list"}
 `;
 
-function record(args: readonly string[], input?: string): void {
+/** The shortest reply in each provider's format. */
+const REPLIES = {
+  anthropic: [
+    { type: 'message_start', message: { usage: { input_tokens: 1 } } },
+    { type: 'content_block_start', index: 0, content_block: { type: 'text', text: '' } },
+    { type: 'content_block_delta', index: 0, delta: { type: 'text_delta', text: 'Hello' } },
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: { stop_reason: 'end_turn' }, usage: { output_tokens: 1 } },
+    { type: 'message_stop' },
+  ],
+  openai: [{ type: 'response.completed', response: {} }],
+  'openai-compatible': [{ choices: [{ delta: { content: 'Hello' }, finish_reason: 'stop' }] }],
+};
+
+function record(args: readonly string[], input?: string, variables = {}): void {
   const env = {
     PATH: '/usr/bin:/bin',
     LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH,
     RAL_RECORD_CODE_CACHE: '1',
+    ...variables,
   };
-  execFileSync(process.execPath, [`${__dirname}/ral.cjs`, ...args], { env, input, cwd: '/' });
+  execFileSync(process.execPath, args, { env, input, cwd: '/' });
 }
 
-for (const transport of ['identity', 'child']) record(['--transport', transport, '-c', WARM_UP]);
-record(['mcp', '--profile', 'dangerous'], MCP_WARM_UP);
+function recordRal(): void {
+  const ral = `${__dirname}/ral.cjs`;
+  for (const transport of ['identity', 'child']) record([ral, '--transport', transport, '-c', WARM_UP]);
+  record([ral, 'mcp', '--profile', 'dangerous'], MCP_WARM_UP);
+}
+
+/** With `fetch` replaced, so that it opens no socket. */
+function recordExarch(): void {
+  const state = mkdtempSync(`${tmpdir()}/exarch-`);
+  const offline = 'globalThis.fetch = async () => new Response(process.env.REPLY); require(process.argv[1])';
+  const exarch = ['-e', offline, `${__dirname}/exarch.cjs`, '--base-url', 'http://localhost'];
+  try {
+    for (const [provider, events] of Object.entries(REPLIES)) {
+      record([...exarch, '--model', `${provider}:any`, '--profile', 'dangerous'], 'Hello', {
+        REPLY: events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(''),
+        ANTHROPIC_API_KEY: 'none',
+        OPENAI_API_KEY: 'none',
+        XDG_STATE_HOME: state,
+      });
+    }
+  } finally {
+    rmSync(state, { recursive: true });
+  }
+}
+
+// The build names no bundle. A first run names its own, so that neither program waits for the other's.
+const [, , bundle] = process.argv;
+if (bundle !== 'agent') recordRal();
+if (bundle === 'agent' || bundle === undefined) recordExarch();

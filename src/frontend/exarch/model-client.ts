@@ -97,7 +97,9 @@ export class ModelClient {
       const { fullStream } = streamText({
         model: this.library,
         system: { role: 'system', content: this.system, providerOptions: cacheMark },
-        messages: conversation.messages(cacheMark),
+        // Messages given directly are all validated again for each request, which is most of what one costs.
+        prompt: '',
+        prepareStep: () => ({ messages: conversation.messages(cacheMark) }),
         tools: TOOLS,
         maxOutputTokens,
         providerOptions: this.model.options?.(this.sessionId),
