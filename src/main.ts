@@ -10,10 +10,11 @@ async function main(args: readonly string[]): Promise<number> {
   const refusal = unsupportedPlatform() ?? (isSetuid ? 'ral does not run setuid' : undefined);
   if (refusal !== undefined) return complain(refusal, 1);
   const name = basename(process.argv[1] ?? '');
-  const isLogin = name.startsWith('-') || process.argv0.startsWith('-');
+  let isLogin = name.startsWith('-') || process.argv0.startsWith('-');
   if (/^-?ral-sh(\.cjs)?$/.test(name)) {
-    const { isForRal, becomePosixShell } = await import('./frontend/ral-sh.ts');
+    const { isForRal, isStartedAsLogin, becomePosixShell } = await import('./frontend/ral-sh.ts');
     if (!isForRal(args)) return becomePosixShell(args, isLogin);
+    isLogin ||= args.length === 0 && isStartedAsLogin();
   }
   if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
   if (args[0] === '--launcher') return (await import('./engine/sandbox/launcher-main.ts')).main();

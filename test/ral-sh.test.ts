@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { isForRal } from '../src/frontend/ral-sh.ts';
 import { RAL, ROOT, scratchDirectory, startProgram } from './support/sessions.ts';
@@ -60,6 +60,19 @@ test('with no arguments, a terminal gets ral', { timeout: 60_000 }, async () => 
   const terminal = startTerminal(RAL_SH, [], { cwd: scratchDirectory() });
   terminal.type(`${PROBE}\r`);
   await terminal.waitFor(/\b5$/m);
+});
+
+test.each([
+  ['leads its session, as under sshd or tmux', 'exec "$0"', 'adopted'],
+  ['is the child of login', 'ln -s /bin/sh login; exec ./login -c \'"$0"; :\' "$0"', 'adopted'],
+  ['is started by some other program', '"$0"; :', ''],
+])('the profile, when it %s', { timeout: 60_000 }, async (_, caller, wanted) => {
+  const home = scratchDirectory();
+  writeFileSync(`${home}/.profile`, 'export FROM=adopted\n');
+  const terminal = startTerminal('sh', ['-c', caller, link(RAL_SH, 'ral-sh')], { cwd: home });
+  await terminal.waitFor('❯');
+  terminal.type(`sh -c 'echo "<$FROM>"'\r`);
+  expect((await terminal.waitFor(/^<(.*)>$/m))[1]).toBe(wanted);
 });
 
 test('a name that starts with a dash makes sh a login shell', async () => {

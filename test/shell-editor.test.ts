@@ -231,6 +231,19 @@ describe('plugins', () => {
     return shell;
   };
 
+  test('their names complete', async () => {
+    const shell = await startEditor({ files: { '.config/ral/plugins/mine.ral': '[name: mine]' } });
+    await shell.shows('load-plugin \t', 'direnv      fzf-files   git-prompt  mine');
+    await shell.shows('m\t\r', 'load-plugin mine\n~ ❯');
+    await shell.shows('unload-plugin \t', 'unload-plugin mine');
+  });
+
+  test('a slow complete hook is switched off, and the usual completion takes over', async () => {
+    const shell = await withPlugin('hooks: [complete: { |_| sleep 60; return [never] }]');
+    shell.type('echo p\t');
+    await shell.waitFor(/switched off, because it was too slow\n~ ❯ echo p.ral$/);
+  });
+
   test('a complete hook comes first, and passes when it has nothing', async () => {
     const shell = await withPlugin(
       "hooks: [complete: { |e| if $[$e[words][0] == 'deploy'] { return [staging] } else { return [] } }]",

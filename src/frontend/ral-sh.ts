@@ -1,10 +1,12 @@
 // `ral` under the name `ral-sh`, fit to be a login shell: a person gets ral, and a program that runs
 // `$SHELL -c …` gets /bin/sh.
 
+import { readFileSync } from 'node:fs';
 import { isTerminal } from '../os/descriptors.ts';
 import { describeSystemError } from '../os/libc.ts';
 import { replaceProcess } from '../os/spawn.ts';
 import { rawArguments } from '../os/startup.ts';
+import { leadsSession } from '../os/terminal.ts';
 import { complain } from './command-line.ts';
 
 const POSIX_SHELL = '/bin/sh';
@@ -16,6 +18,18 @@ export function isForRal(args: readonly string[]): boolean {
   if (args.length === 0) return isTerminal(0) && isTerminal(1);
   const onlyAsksForSession = args.every((arg) => arg === '--login' || (isCluster(arg) && !arg.includes('c')));
   return onlyAsksForSession && args.some((arg) => /[li]/.test(arg));
+}
+
+/**
+ * A login shell is marked by a `-` before its name, which the kernel drops when it runs a `#!` script. What is left
+ * to go by is its place: sshd and tmux make it the leader of a POSIX session, and `login` may stay as its parent.
+ */
+export function isStartedAsLogin(): boolean {
+  try {
+    return leadsSession() || readFileSync(`/proc/${process.ppid}/comm`, 'latin1') === 'login\n';
+  } catch {
+    return false;
+  }
 }
 
 /** Returns only if that fails, with the status to exit with. */

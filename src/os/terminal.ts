@@ -20,6 +20,7 @@ const tcgetattr = libc<[number, Buffer]>('int tcgetattr(int fd, void *modes)');
 const tcsetattr = libc<[number, number, Buffer]>('int tcsetattr(int fd, int when, void *modes)');
 const tcgetpgrp = libc<[number]>('int tcgetpgrp(int fd)');
 const tcsetpgrp = libc<[number, number]>('int tcsetpgrp(int fd, int group)');
+const getsid = libc<[number]>('int getsid(int pid)');
 const getpgrp = libc<[]>('int getpgrp()');
 const setpgid = libc<[number, number]>('int setpgid(int pid, int group)');
 const ioctl = libc<[number, number, Uint16Array]>('int ioctl(int fd, unsigned long request, void *size)');
@@ -128,6 +129,10 @@ export function setForegroundGroup(terminal: number, group: number): boolean {
 
 export function ownGroup(): number {
   return getpgrp();
+}
+
+export function leadsSession(): boolean {
+  return getsid(0) === process.pid;
 }
 
 /** Moves this process to a group, or to one of its own. A session's leader stays where it is. */

@@ -20,7 +20,9 @@ import {
   fields,
   files,
   isFunction,
+  loadedPlugins,
   ownCommands,
+  plugins,
   programs,
   variables,
 } from './sources.ts';
@@ -95,6 +97,9 @@ function* argument(word: string, [head = '', ...rest]: readonly string[]): Steps
   const command = head.replace(/^\^/, '');
   if (head === 'cd') return yield* paths(word, 'directories');
   if (head === 'explain') return { typed: word, candidates: ownCommands(word), spell: bare };
+  if (head === 'unload-plugin') return { typed: word, candidates: loadedPlugins(), spell: spellWord };
+  if (head === 'load-plugin' && !/[/.~]/.test(word))
+    return { typed: word, candidates: yield* plugins(word), spell: spellWord };
   const isProgram = head !== 'echo' && !isFunction(head) && commandExists(head);
   const isPath = /^(?:~|\.{0,2}\/)/.test(word);
   const said = isProgram && !isPath ? yield* askBash([command, ...rest], word) : undefined;

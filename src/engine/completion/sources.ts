@@ -12,6 +12,7 @@ import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { BASE_COMMAND } from '../processes/command.ts';
 import { findProgram } from '../processes/lookup.ts';
+import { pluginDirectories } from '../startup/plugins.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import type { Value } from '../values/value.ts';
@@ -85,6 +86,20 @@ export function* programs(typed: string): Steps<Candidate[]> {
       if (!open && (isBareWord(name) || name === 'true' || name === 'false')) found.push({ name });
   }
   return found;
+}
+
+/** The user's own plugins, and those that ral ships. */
+export function* plugins(typed: string): Steps<Candidate[]> {
+  const found: Candidate[] = [];
+  for (const directory of pluginDirectories()) {
+    for (const { name } of yield* files(`${directory}/`, typed, 'any'))
+      if (name.endsWith('.ral')) found.push({ name: name.slice(0, -'.ral'.length) });
+  }
+  return found;
+}
+
+export function loadedPlugins(): Candidate[] {
+  return [...context().session.configuration.plugins.keys()].map((name) => ({ name }));
 }
 
 /** The entries of `directory`, which is empty or ends in a slash. Only those that could match; hidden ones need a typed dot. */

@@ -28,11 +28,17 @@ import { parseKeys } from './key-notation.ts';
 
 const NO_BINDINGS = { scheme: () => undefined, names: () => [] };
 
+/** The user's own, and then ral's. */
+export function pluginDirectories(): [own: string, shipped: string] {
+  return [anchorPath('xdg:config/ral/plugins', context().shell), shippedPluginDirectory()];
+}
+
 /** A name with a `/` is a path, relative to `importer`. Any other is the user's plugin of that name, or a shipped one. */
 function findPlugin(name: string, importer: Source | undefined): Source {
   if (name.includes('/')) return readHostFile(name, importer);
-  const own = anchorPath(`xdg:config/ral/plugins/${name}.ral`, context().shell);
-  const path = [own, `${shippedPluginDirectory()}/${name}.ral`].find((each) => existsSync(each));
+  const paths = pluginDirectories().map((directory) => `${directory}/${name}.ral`);
+  const [own] = paths;
+  const path = paths.find((each) => existsSync(each));
   if (path !== undefined) return importer || path !== own ? readStartUpFile(path) : readHostFile(path);
   const shipped = readdirSync(shippedPluginDirectory()).map((file) => file.replace(/\.ral$/, ''));
   return fail(`there is no plugin '${name}': ${own} does not exist`, `ral comes with ${shipped.join(', ')}`);

@@ -29,6 +29,8 @@ export class Editor implements Editing {
   ghost = '';
   private readonly vi: Vi | undefined;
   private popup: Menu | Search | undefined;
+  /** A menu made for the word before it changed. It stays on show until the next comes, but takes no keys. */
+  private staleMenu: Menu | undefined;
 
   constructor(
     initial: Line,
@@ -57,7 +59,7 @@ export class Editor implements Editing {
     }
     const { popup, buffer } = this;
     if (popup instanceof Search && this.steerSearch(popup, key)) return undefined;
-    if (popup instanceof Menu && this.steerMenu(popup, key)) return undefined;
+    if (popup instanceof Menu && popup !== this.staleMenu && this.steerMenu(popup, key)) return undefined;
     this.popup = undefined;
     const continuesWord = this.streak?.kind === 'typing' && isCharacter(key) && key !== ' ';
     if (this.vi ? this.mode === 'command' : !continuesWord) buffer.endStep();
@@ -67,6 +69,7 @@ export class Editor implements Editing {
     if (result === 'search') this.popup = new Search(this.past, buffer.line);
     else if (popup instanceof Menu && !popup.hasSelection && /^(?:\S|backspace)$/u.test(key)) {
       this.popup = popup;
+      this.staleMenu = popup;
       return 'refilter';
     }
     return typeof result === 'object' || result === 'search' ? undefined : result;
