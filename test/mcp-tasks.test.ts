@@ -114,6 +114,15 @@ describe('a background command', () => {
     ]);
   });
 
+  test('lasts as long as the jobs that it starts with &', async () => {
+    const { bash, call } = await mcpServer();
+    await bash('sleep 300 & echo $!', { background: true });
+    const first = await call('read', { handle: 't1', until: '\n' });
+    expect(first).toMatch(/t1 is running/);
+    expect(await call('cancel', { handle: 't1' })).toMatch(/t1 was cancelled/);
+    await eventually(() => isRunning(Number.parseInt(first, 10))).toBe(false);
+  });
+
   test('is killed by its timeout', async () => {
     const { bash, fails } = await mcpServer();
     await bash('sleep 300', { background: true, timeout: 1000 });

@@ -94,7 +94,7 @@ describe('bash and ral', () => {
   test('nothing that a terminal would obey gets through', async () => {
     const { bash } = await mcpServer();
     expect(await bash(String.raw`printf '\e[1;31mred\e[0m\r\n1%%\r2%%\n\e]0;title\a\0\xff'`)).toBe(
-      'red\r\n1%\n2%\n\\u{1b}]0;title\\u{7}\\u{0}\uFFFD',
+      'red\r\n1%\n2%\n␛]0;title␇␀\uFFFD',
     );
     const piece = fc.constantFrom('\\e', '[', ']', '8;', 'm', '2J', '\\a', '\\b', '\\r', '\\xc2\\x9b', 'a');
     await fc.assert(
@@ -121,6 +121,13 @@ describe('bash and ral', () => {
     const { fails, bash } = await mcpServer();
     expect(await fails(name, args)).toMatch(reason);
     expect(await bash('ls')).toBe('inside\n');
+  });
+
+  test('git opens no editor', async () => {
+    const { fails } = await mcpServer(UNCONFINED, { env: { EDITOR: 'sleep 300;' } });
+    expect(await fails('bash', { command: 'git init -q; git add .; git commit' })).toMatch(
+      /empty commit message/,
+    );
   });
 
   test('credentials are withheld unless they are named', async () => {

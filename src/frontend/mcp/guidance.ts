@@ -21,18 +21,28 @@ export const RAL_PRIMER = [
   ...RAL_EXAMPLES,
 ].join('\n');
 
-const REFUSAL = /Read-only file system|EROFS|the grant denies|denied by/;
+const REFUSAL =
+  /: Read-only file system|EROFS: |\.git\/.*: Device or resource busy|the grant denies|denied by/;
 const NO_NETWORK = /Network is unreachable|Could not resolve|name resolution|EAI_AGAIN|ENETUNREACH/;
+/** A refusal is among the last things that a command says, whatever status a `| tail` gives it. */
+const LAST_WORDS = 2000;
 
-export function describeSandbox({ sandboxed, writable, offline }: Confinement): string {
+export function describeSandbox({ sandboxed, readable, writable, offline }: Confinement): string {
   if (!sandboxed) return 'Commands run with no sandbox.';
-  const writes =
-    writable === null ? '' : ` They can write only under ${writable.join(', ') || 'no directory'}.`;
-  return `Commands run in a sandbox, which hides the user's other files.${writes}${offline ? ' There is no network.' : ''}`;
+  const hasOwnTmp = readable !== null && !readable.includes('/') && !readable.includes('/tmp');
+  const facts = [
+    'Commands run in a sandbox.',
+    readable && "Most of the user's files outside the project are hidden.",
+    writable && `Writing is allowed only under ${writable.join(', ') || 'no directory'}.`,
+    hasOwnTmp && 'Each session has a /tmp of its own.',
+    offline && 'There is no network.',
+  ];
+  return facts.filter(Boolean).join(' ');
 }
 
 /** A program that the sandbox stops blames the disk or the network, and a model would set about mending those. */
-export function sandboxHint(failure: string, { sandboxed, offline }: Confinement): string {
-  if (!sandboxed || !(REFUSAL.test(failure) || (offline && NO_NETWORK.test(failure)))) return '';
+export function sandboxHint(answer: string, { sandboxed, offline }: Confinement): string {
+  const end = answer.slice(-LAST_WORDS);
+  if (!sandboxed || !(REFUSAL.test(end) || (offline && NO_NETWORK.test(end)))) return '';
   return '[The sandbox may be the cause. Only the user can widen it, by starting `ral mcp` with --allow-write DIR, --allow-read DIR or another --profile.]';
 }

@@ -22,6 +22,10 @@ export interface Settings {
 }
 
 const WATCHED_BYTES = 2 ** 20;
+/** Models put `&` after a background command too. Its task must last as long as the job, to read and to cancel. */
+const AWAIT_JOBS = 'trap wait EXIT; ';
+/** Nobody could answer an editor, and Python would hold back a server's first line until it had a buffer full. */
+const UNATTENDED = { GIT_EDITOR: 'true', PYTHONUNBUFFERED: '1' };
 
 export class ServedSession {
   /** Settles when every call so far has been answered. */
@@ -43,6 +47,7 @@ export class ServedSession {
     const served = new ServedSession(handle, settings.patienceMs, tasks);
     served.tools = await ToolSession.open(settings.openSession, {
       ...settings.options,
+      env: { ...process.env, ...UNATTENDED },
       builtins: ['agent'],
       capBytes: CAP_BYTES,
       unlimitedWorkers: true,
@@ -71,10 +76,9 @@ export class ServedSession {
 
   start(call: ToolCall, signal: AbortSignal): Promise<Reply> {
     return this.inOrder(signal, async () => {
-      const { source, language, timeoutMs } = call;
-      const worker = await this.tools.use((session) =>
-        session.start(source.toWellFormed(), { language, timeoutMs }),
-      );
+      const { language, timeoutMs } = call;
+      const source = (language === 'bash' ? AWAIT_JOBS : '') + call.source.toWellFormed();
+      const worker = await this.tools.use((session) => session.start(source, { language, timeoutMs }));
       if ('reason' in worker) return failed(describeLoss(worker.reason));
       this.background.add(worker.id);
       const activity: Activity = inBackground(worker, call);

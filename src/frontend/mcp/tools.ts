@@ -27,7 +27,7 @@ const RUN_OPTIONS = {
     ),
   ),
   background: flag(
-    "Return a task handle at once, for a server or a long job. It starts from the session's state and changes none of it.",
+    "Return a task handle at once, for a server or a long job; prefer it to &. It starts from the session's state and changes none of it.",
   ),
   session: v.optional(text('A handle from open_session. Leave it out for the default session.')),
 };
@@ -60,7 +60,7 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
         failed(error.message),
       );
       const news = signal.aborted ? [] : sessions.tasks.takeNews();
-      const hint = reply.isError ? sandboxHint(reply.text, confinement) : '';
+      const hint = sandboxHint(reply.text, confinement);
       const whole = joined(reply.text || '(no output)', hint, ...news);
       return { content: [{ type: 'text', text: plainText(whole) }], isError: reply.isError };
     });
