@@ -1,10 +1,18 @@
-// Builds dist/: the programs, the library for `import` and `require`, and its types.
+// Builds dist/: the programs, the library for `import` and `require`, and its types. What is bundled is a development
+// dependency; the others are loaded on first use, or named by the types.
 
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { type BuildOptions, build } from 'esbuild';
+import { type BuildOptions, type BuildResult, build } from 'esbuild';
+import { bundledLicences } from './licences.ts';
 
-const common: BuildOptions = { bundle: true, platform: 'node', target: 'node20', logLevel: 'warning' };
+const common: BuildOptions = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  logLevel: 'warning',
+  metafile: true,
+};
 const commonJs: BuildOptions = { ...common, format: 'cjs', define: { 'import.meta.url': 'moduleUrl' } };
 const MODULE_URL = "var moduleUrl = require('node:url').pathToFileURL(__filename).href;";
 
@@ -19,9 +27,9 @@ require('./ral.cjs');
 `;
 
 /** A bundle for src/cached-bundle.ts to run. */
-async function cachedBundle(name: string, options: BuildOptions): Promise<void> {
+async function cachedBundle(name: string, options: BuildOptions): Promise<BuildResult> {
   const outfile = `dist/${name}.cjs`;
-  await build({
+  const result = await build({
     ...commonJs,
     ...options,
     outfile,
@@ -37,10 +45,11 @@ async function cachedBundle(name: string, options: BuildOptions): Promise<void> 
   // A regular expression's source is the one place where the bundler leaves other characters as they are.
   const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   writeFileSync(outfile, readFileSync(outfile, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
+  return result;
 }
 
 rmSync('dist', { recursive: true, force: true });
-await Promise.all([
+const results = await Promise.all([
   cachedBundle('program', { entryPoints: ['src/main.ts'] }),
   // The engines of these two are always children.
   cachedBundle('mcp', { entryPoints: ['src/mcp-main.ts'], external: ['./src/engine/serve.ts'] }),
@@ -62,6 +71,7 @@ await Promise.all([
   build({ ...common, entryPoints: ['src/index.ts'], outdir: 'dist', format: 'esm', splitting: true }),
 ]);
 for (const name of ['ral', 'exarch']) chmodSync(`dist/${name}.cjs`, 0o755);
+writeFileSync('dist/LICENCES.txt', bundledLicences(results));
 writeFileSync('dist/ral-sh.cjs', RAL_SH, { mode: 0o755 });
 
 execFileSync(process.execPath, ['dist/warm-up.cjs'], { stdio: 'inherit' });
