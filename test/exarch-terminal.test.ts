@@ -235,7 +235,7 @@ test('under a shell, Ctrl-Z and fg work, and the terminal is left as it was foun
   await terminal.waitFor('status 0');
 });
 
-test('a terminal that hangs up ends the turn and the log', async () => {
+test('SIGHUP ends the turn and the log', async () => {
   const { open, records } = await project([ral('echo $[6 * 7]; sleep 300')]);
   const terminal = await open();
   terminal.type(`Go${KEYS.enter}`);

@@ -1,5 +1,6 @@
 // The turn that exarch and the MCP server run for a model, and how its report is told.
 
+import { existsSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { withoutCredentials } from '../src/frontend/agent/credentials.ts';
@@ -73,6 +74,16 @@ test('the death of the engine is a result, and the next call gets a fresh one', 
   const onOutput = () => process.kill(session.pid, 'SIGKILL');
   expect(await run('echo started; sleep 300', {}, { onOutput })).toMatch(/engine died.*SIGKILL/);
   expect(await run('echo again')).toContain('again');
+});
+
+test('kept output is removed at the close, though its engine has died and the directory is gone', async () => {
+  const { tools, run } = await toolSession({ capabilities: 'dangerous' });
+  const [, path] = (await run('seq 100000')).match(/the whole is in (\S+)/);
+  process.kill((await tools.engine()).session.pid, 'SIGKILL');
+  expect(await run('sleep 300')).toContain('engine died');
+  expect(await run(`mkdir gone; cd gone; rmdir ../gone; exists ${path}`)).toContain('true');
+  await tools.close();
+  expect(existsSync(path)).toBe(false);
 });
 
 describe('credentials', () => {

@@ -1,6 +1,7 @@
 // A session whose turns come from a model: captured, denied the terminal, with empty stdin, under a profile.
 // It outlives its engine: after a loss, the next call starts another.
 
+import { dirname } from 'node:path';
 import type { Capabilities, Confinement, SessionOptions } from '../client/options.ts';
 import { KEPT_BYTES } from '../client/output.ts';
 import type { RanReport, Report } from '../client/report.ts';
@@ -20,7 +21,7 @@ const ERRAND = { timeoutMs: 10_000 };
 /** Hooks leave no binding and no `$STATUS`, and are defined before a model can shadow the names that they use. */
 const HOOKS = {
   'agent:keep': '{ |bytes| let path = temp-file; to-bytes $bytes > $path; return $path }',
-  'agent:discard': '{ |path| ^rm -f -- "$path" }',
+  'agent:discard': '{ |directory path| within [dir: $directory] { ^rm -f -- "$path" } }',
   'agent:workers': '{ workers }',
 };
 
@@ -57,14 +58,14 @@ type Loss = Extract<ToolResult, { kind: 'lost' }>;
 interface Engine {
   readonly session: Session;
   readonly confinement: Confinement;
-  /** Files that hold whole outputs. */
-  readonly kept: string[];
 }
 
 export class ToolSession {
   private starting: Promise<Engine> | undefined;
   private isClosed = false;
   private readonly running = new Set<AbortController>();
+  /** Files that hold whole outputs. They outlast an engine that dies. */
+  private readonly kept: string[] = [];
 
   private constructor(
     private readonly openSession: OpenSession,
@@ -79,7 +80,7 @@ export class ToolSession {
   }
 
   /** The present engine, started if the last was lost. */
-  engine(): Promise<Pick<Engine, 'session' | 'confinement'>> {
+  engine(): Promise<Engine> {
     return this.current();
   }
 
@@ -140,9 +141,9 @@ export class ToolSession {
     for (const control of this.running) control.abort();
     const engine = await this.starting?.catch(() => undefined);
     if (engine === undefined) return;
-    const { session, kept } = engine;
+    const { session } = engine;
     await Promise.allSettled(
-      kept.splice(0).map((path) => session.hooks.call('agent:discard', [path], ERRAND)),
+      this.kept.splice(0).map((path) => session.hooks.call('agent:discard', [dirname(path), path], ERRAND)),
     );
     await session.close();
   }
@@ -183,7 +184,7 @@ export class ToolSession {
       const refused = definitions.find(({ status }) => status !== 0);
       if (refused) throw new Error(diagnosticsOf(refused).toString());
       onEngine?.(session);
-      return { session, confinement, kept: [] };
+      return { session, confinement };
     } catch (error) {
       await session.close();
       throw error;
@@ -193,7 +194,7 @@ export class ToolSession {
   private async resultOf(engine: Engine, call: ToolCall, report: Report): Promise<ToolResult> {
     const { status } = report;
     // All that bash's failure has to tell is its status.
-    const isPlainStatus = call.language === 'bash' && report.error?.message.includes(`status ${status}`);
+    const isPlainStatus = call.language === 'bash' && report.error?.message.endsWith(`status ${status}`);
     const diagnostics = isPlainStatus ? '' : await this.cap(engine, diagnosticsOf(report));
     if (report.kind === 'static') return { kind: 'static', status, diagnostics };
     const value = typeof report.value === 'string' && report.value !== '()' ? report.value : '';
@@ -208,13 +209,13 @@ export class ToolSession {
     };
   }
 
-  private async cap({ session, kept }: Engine, bytes: Buffer, total = bytes.length): Promise<string> {
+  private async cap({ session }: Engine, bytes: Buffer, total = bytes.length): Promise<string> {
     const cut = excerpt(bytes, this.options.capBytes ?? DEFAULT_CAP_BYTES, total);
     if (cut.omitted === 0) return cut.head;
     const { value: path, error } = await session.hooks.call('agent:keep', [bytes], ERRAND);
     if (typeof path !== 'string')
       return excerptText(cut, `they could not be kept: ${error?.message ?? 'timed out'}`);
-    kept.push(path);
+    this.kept.push(path);
     const part = total > bytes.length ? `the first and last ${KEPT_BYTES / 2 ** 21} MiB are` : 'the whole is';
     return excerptText(cut, `${part} in ${path}`);
   }

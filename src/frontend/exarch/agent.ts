@@ -92,6 +92,7 @@ export class Agent extends EventEmitter<{ event: [AgentEvent] }> {
       (error): Ending => ['error', messageOf(error)],
     );
     try {
+      this.giveUpOpenCalls();
       if (ending[0] === 'cancelled') this.record({ type: 'note', text: CANCELLED });
       const [stop_reason, problem] = ending;
       this.record({
@@ -122,8 +123,7 @@ export class Agent extends EventEmitter<{ event: [AgentEvent] }> {
 
   private async converse(prompt: string, replies: Reply[], signal: AbortSignal): Promise<Ending> {
     const { conversation, background, maxTurns } = this.parts;
-    for (const { id } of conversation.openCalls)
-      this.record({ type: 'tool_result', id, text: UNKNOWN_END, is_error: true });
+    this.giveUpOpenCalls();
     this.typedAhead.unshift(prompt);
     for (let cutReplies = 0; ; ) {
       for (const text of background.takeNotes()) this.record({ type: 'note', text });
@@ -202,6 +202,12 @@ export class Agent extends EventEmitter<{ event: [AgentEvent] }> {
     });
     this.announce({ type: 'turn-ended', result });
     this.record({ type: 'tool_result', id, text: renderResult(result), is_error: isFailure(result) });
+  }
+
+  /** There are some only after a crash, or when no engine could be started for them. */
+  private giveUpOpenCalls(): void {
+    for (const { id } of this.parts.conversation.openCalls)
+      this.record({ type: 'tool_result', id, text: UNKNOWN_END, is_error: true });
   }
 
   private record(record: LogRecord): void {
