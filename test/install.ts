@@ -8,6 +8,7 @@ import { dirname } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { version } from '../package.json';
 import { serveProvider } from './support/provider-server.ts';
 import { ROOT, startProgram } from './support/sessions.ts';
 
@@ -27,10 +28,10 @@ const npmSettings = Object.fromEntries(
     .filter(([, value]) => value !== 'null' && value !== 'undefined'),
 );
 
-let tarball;
+const tarball = `${base}/ral-ts-${version}.tgz`;
 beforeAll(() => {
   mkdirSync(home);
-  tarball = `${base}/${here('npm', 'pack', '--silent', '--pack-destination', base).split('\n').at(-1)}`;
+  here('npm', 'pack', '--ignore-scripts', '--silent', '--pack-destination', base);
   here('git', 'clone', '--quiet', '--bare', '.', `${base}/ral-ts.git`);
   if (AS_USER.length > 0) here('chown', '-R', `${NOBODY}:${NOBODY}`, base);
 }, INSTALL_MS);
@@ -145,11 +146,11 @@ describe('from a tarball', () => {
     libraryWorks(other);
 
     test('it has a code cache of its own, and a terminal', async () => {
-      const version = (await other.output(['node', '--version'])).trim();
-      expect(version).not.toBe(process.version);
-      expect(
-        existsSync(`${other.cwd}/node_modules/ral-ts/dist/program-${version}-${process.arch}.cache`),
-      ).toBe(true);
+      const node = (await other.output(['node', '--version'])).trim();
+      expect(node).not.toBe(process.version);
+      expect(existsSync(`${other.cwd}/node_modules/ral-ts/dist/program-${node}-${process.arch}.cache`)).toBe(
+        true,
+      );
       expect(await other.output(['node', '-e', ON_TERMINAL])).toBe('33 99\n');
     });
   });
