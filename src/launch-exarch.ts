@@ -4,6 +4,7 @@ import { version } from '../package.json';
 import { runBundle } from './cached-bundle.ts';
 import { say, UsageError } from './frontend/command-line.ts';
 import { HELP, parseCommandLine } from './frontend/exarch/command-line.ts';
+import { exitLeavingTerminal } from './os/exit.ts';
 
 async function main(args: readonly string[]): Promise<number> {
   const request = parseCommandLine(args);
@@ -18,4 +19,4 @@ main(process.argv.slice(2))
     say(2, `exarch: ${error.message}\n`);
     return error instanceof UsageError ? error.status : 1;
   })
-  .then(process.exit);
+  .then(exitLeavingTerminal);

@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { bash, EXARCH, gate, PROVIDERS, project, ral } from './support/exarch.ts';
-import { eventually, isRunning } from './support/processes.ts';
+import { eventually } from './support/processes.ts';
 import { KEYS, startTerminal } from './support/terminal.ts';
 
 const IDLE = /\n[\d.]+k? in.* · context \d+%\n>$/;
@@ -235,16 +235,15 @@ test('under a shell, Ctrl-Z and fg work, and the terminal is left as it was foun
   await terminal.waitFor('status 0');
 });
 
-test('SIGHUP ends the turn and the log', async () => {
-  const { open, records } = await project([ral('echo $[6 * 7]; sleep 300')]);
-  const terminal = await open();
+test('a terminal that hangs up ends the turn, the log and the program', async () => {
+  const { cwd, env, server, records, read } = await project([ral('echo $[6 * 7]; sleep 300')]);
+  const command = `trap : HUP; node ${EXARCH} ${server.args.join(' ')}; echo $? > status`;
+  const terminal = startTerminal('script', ['-qc', command, '/dev/null'], { cwd, env });
+  await terminal.waitFor(IDLE);
   terminal.type(`Go${KEYS.enter}`);
   await terminal.waitFor(' 42');
-  process.kill(terminal.pid, 'SIGHUP');
-  await eventually(() => isRunning(terminal.pid)).toBe(false);
-  expect(
-    records()
-      .slice(-4)
-      .map(({ type }) => type),
-  ).toEqual(['tool_result', 'note', 'exchange_ended', 'session_ended']);
+  process.kill(terminal.pid, 'SIGKILL');
+  await eventually(() => existsSync(`${cwd}/status`) && read('status')).toBe('0\n');
+  const types = records().map(({ type }) => type);
+  expect(types.slice(-4)).toEqual(['tool_result', 'note', 'exchange_ended', 'session_ended']);
 });
