@@ -45,6 +45,12 @@ test('what is not text is named, and a FIFO holds nothing up', async () => {
   expect(told(await run('search a .'))).toMatch(/skipped `wide`: it is UTF-16/);
 });
 
+test('lines that end in CR alone are named as the cause', async () => {
+  const { run, edit } = await agentSession({ f: 'a\rb\r' });
+  for (const turn of [run('view f 1 2'), run(`search '^b' .`), edit('f', 'a\nb', 'c')])
+    expect(told(await turn)).toMatch(/`f`: its lines end in CR alone/);
+});
+
 test('a search stops at its limit, and says so', async () => {
   const { run } = await agentSession({ f: 'a\n'.repeat(1001) });
   const report = await run('length !{search a .}');

@@ -16,7 +16,7 @@ import { nearMiss } from './near-miss.ts';
 import { type Occurrence, occurrences } from './occurrences.ts';
 import { type Change, unifiedDiff } from './patch.ts';
 import { save } from './save.ts';
-import { fill, lineNumbers, openText } from './text-file.ts';
+import { fill, hasOnlyCr, lineNumbers, ONE_LINE, openText } from './text-file.ts';
 
 const LARGEST_MIB = 512;
 const COUNTED_MATCHES = 1000;
@@ -71,6 +71,8 @@ function* onlyOccurrence(what: string, bytes: Buffer, old: readonly string[]): S
   if (found[0] === undefined) {
     if (!isAscii(Buffer.from(old.join(''))) && !isUtf8(bytes))
       fail(`${what}: it does not have the text to replace, and it is not UTF-8`, CONVERT);
+    if (bytes.length === 0) fail(`${what}: it is empty`, 'to fill it, use `write`');
+    if (old.length > 1 && hasOnlyCr(bytes)) fail(`${what}: ${ONE_LINE}`, 'write each line end as "\\r"');
     const near = yield* nearMiss(bytes, old);
     fail(
       `${what}: it does not have the text to replace${near ? `; ${near}` : ', or anything like it'}`,

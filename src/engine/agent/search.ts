@@ -18,7 +18,7 @@ import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import { IgnoreRules } from './ignore-rules.ts';
 import { LineFinder } from './line-finder.ts';
-import { isBinary, openText, PART_BYTES } from './text-file.ts';
+import { hasOnlyCr, isBinary, ONE_LINE, openText, PART_BYTES } from './text-file.ts';
 
 const MOST_LINES = 1000;
 const MOST_WARNINGS = 20;
@@ -44,7 +44,7 @@ export function* search(regex: string, path: string): Steps<List> {
 class Search {
   /** One more than is given, to know that there were more. */
   private readonly found: Dict[] = [];
-  private readonly tally = { searched: 0, ignored: 0, skipped: 0 };
+  private readonly tally = { searched: 0, ignored: 0, skipped: 0, withOnlyCr: 0 };
   private buffer = Buffer.allocUnsafeSlow(PART_BYTES);
 
   constructor(private readonly finder: LineFinder) {}
@@ -116,6 +116,8 @@ class Search {
       const end = isLast ? length : part.lastIndexOf(LF) + 1;
       const lines = isLast ? part : part.subarray(0, end);
       if (this.finder.mayMatch(lines)) {
+        if (isFirst && hasOnlyCr(lines) && this.tally.withOnlyCr++ === 0)
+          yield warn('search', `${shownPath(shown)}: ${ONE_LINE}`);
         const room = MOST_LINES + 1 - this.found.length;
         for (const { index, text } of yield* this.finder.find(isFirst ? withoutMark(lines) : lines, room))
           this.found.push(Dict.fromSorted(KEYS, [line + index, shown, text]));

@@ -1,7 +1,7 @@
 // Reading a regular file in parts, between which the scheduler gets its turn.
 
 import { closeSync, constants, fstatSync, readSync } from 'node:fs';
-import { LF } from '../codecs/ascii.ts';
+import { CR, LF } from '../codecs/ascii.ts';
 import { countLineEnds, refuseWideText } from '../codecs/utf8.ts';
 import { SYSTEM_CALL } from '../files/directory.ts';
 import * as disk from '../files/disk.ts';
@@ -15,6 +15,12 @@ const SNIFFED_BYTES = 8000;
 
 export function isBinary(start: Buffer): boolean {
   return start.subarray(0, SNIFFED_BYTES).includes(0);
+}
+
+export const ONE_LINE = 'its lines end in CR alone, so it counts as one line';
+
+export function hasOnlyCr(bytes: Buffer): boolean {
+  return !bytes.includes(LF) && bytes.includes(CR);
 }
 
 /** `what` starts each failure. The caller closes the descriptor. */

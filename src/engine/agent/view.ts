@@ -11,7 +11,7 @@ import { recordRead } from '../forms/audit.ts';
 import { fail } from '../halt.ts';
 import { print } from '../io/output.ts';
 import type { Steps } from '../machine/steps.ts';
-import { fill, openText, PART_BYTES } from './text-file.ts';
+import { fill, hasOnlyCr, ONE_LINE, openText, PART_BYTES } from './text-file.ts';
 
 const SHOWN_BYTES = 2000;
 
@@ -25,6 +25,7 @@ export function* view(path: string, from: number | bigint, to: number | bigint):
     recordRead(path);
     const buffer = Buffer.allocUnsafeSlow(PART_BYTES);
     let part = withoutMark(yield* fill(what, fd, buffer));
+    if (hasOnlyCr(part)) yield warn('view', `${shownPath(path)}: ${ONE_LINE}`);
     while (part.length > 0) {
       yield print(lines.take(part));
       if (lines.count >= to) break;
