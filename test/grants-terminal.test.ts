@@ -21,10 +21,10 @@ function batch(source) {
 }
 
 test('a batch run can prompt, and Ctrl-C ends it', async () => {
-  const terminal = batch(`${PROMPTING}; sh -c 'echo asleep; sleep 300'`);
+  const terminal = batch(`${PROMPTING}; tail -f inside`);
   await terminal.waitFor('ready');
   terminal.type('word\r');
-  await terminal.waitFor('got word\nasleep');
+  await terminal.waitFor('got word\ninside');
   terminal.type(KEYS.ctrlC);
   expect((await terminal.exited()).status).toBe(130);
 });
@@ -57,7 +57,7 @@ test('at the prompt a confined pipeline is a job: it stops, resumes, reads the k
   expect(await shell.run('/bin/echo between')).toBe('between');
   shell.enter('fg');
   expect(await shell.press('word\r')).toContain('got word');
-  shell.enter(`sh -c 'echo ready; sleep 300'`);
+  shell.enter(`sh -c 'echo ready; read x'`);
   await shell.saw('ready');
   await shell.press(KEYS.ctrlC);
   expect(await shell.run('echo $STATUS')).toBe('130');

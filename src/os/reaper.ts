@@ -22,7 +22,12 @@ const prctl = libc<[number, number, number, number, number]>(
 );
 
 export type ProcessChange =
-  | { readonly kind: 'exited'; readonly code: number }
+  | {
+      readonly kind: 'exited';
+      readonly code: number;
+      /** From a sandbox, whose processes are reaped before the engine can see whether they handled SIGINT. */
+      readonly handledInterrupt?: boolean;
+    }
   | { readonly kind: 'killed'; readonly signal: number }
   | { readonly kind: 'stopped'; readonly signal: number };
 

@@ -62,7 +62,7 @@ export class SharedGroup implements Foreground {
     const child = launcher.launch(request, (change) => {
       // At a terminal the whole group stops and goes on together.
       if (change.kind === 'stopped') return;
-      this.keys.ended(child.pid);
+      this.keys.ended(child.pid, change.kind === 'exited' && change.handledInterrupt === true);
       this.anyKilled ||= change.kind === 'killed' || this.turn.cause !== undefined;
       if (--this.running === 0 && this.anyKilled) {
         this.anyKilled = false;

@@ -2,12 +2,15 @@
 // goes on if a command handles it. The kernel does not say who heard a signal, and the front-end's word of it may
 // come after that command has ended or another has begun, so this judges by what each command was ready to hear.
 
-import { handlesSignal, signals } from '../../os/processes.ts';
+import { handlesSignal, sendSignal, signals } from '../../os/processes.ts';
 
 /** Longer than word of a key takes to arrive, and shorter than a person takes to aim one. */
 const MOMENT_MS = 100;
 /** After this many brief commands in a row, the turn is taken to be looping. */
 const LOOP_LENGTH = 4;
+
+/** A sandbox may have reaped it, and its word be on the way. If the key killed it, that word ends the turn. */
+const handlesKey = (pid: number) => handlesSignal(pid, signals.SIGINT) || sendSignal(pid, 0) === 'gone';
 
 export class KeyClaims {
   /** When each running command started, by its process id. */
@@ -27,7 +30,8 @@ export class KeyClaims {
     this.isListening = true;
   }
 
-  ended(pid: number): void {
+  ended(pid: number, isKnownToHandle: boolean): void {
+    if (isKnownToHandle) this.judge((each) => each === pid || handlesKey(each));
     this.lastEndedAt = performance.now();
     this.briefInARow = this.isBrief(pid) ? this.briefInARow + 1 : 0;
     this.running.delete(pid);
@@ -43,15 +47,17 @@ export class KeyClaims {
     process.off('SIGCHLD', this.look);
   }
 
-  private readonly look = (): void => {
+  private readonly look = (): void => this.judge(handlesKey);
+
+  private judge(handles: (pid: number) => boolean): void {
     const pids = [...this.running.keys()];
     // Nobody aims a key at one of a stream of brief commands, and a shell among them would swallow every key.
     if (this.briefInARow >= LOOP_LENGTH && pids.every(this.isBrief)) {
       this.handlerSeenAt = Number.NEGATIVE_INFINITY;
-    } else if (pids.length > 0 && pids.every((pid) => handlesSignal(pid, signals.SIGINT))) {
+    } else if (pids.length > 0 && pids.every(handles)) {
       this.handlerSeenAt = performance.now();
     }
-  };
+  }
 
   private readonly isBrief = (pid: number): boolean =>
     performance.now() - (this.running.get(pid) ?? 0) < MOMENT_MS;

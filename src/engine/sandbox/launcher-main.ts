@@ -7,9 +7,9 @@ import { enterLandlock, landlockVersion } from '../../os/landlock.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { awaitPacket, isPeerGone, type Packet, receivePacket, sendPacket } from '../../os/packets.ts';
 import { becomeOpaque, forbidCoreDumps } from '../../os/privileges.ts';
-import { childrenOf, sendSignal, signals } from '../../os/processes.ts';
+import { childrenOf, handlesSignal, sendSignal, signals } from '../../os/processes.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
-import { adoptOrphans, claimAllChildren, reap, watchChild } from '../../os/reaper.ts';
+import { adoptOrphans, claimAllChildren, type ProcessChange, reap, watchChild } from '../../os/reaper.ts';
 import { StringTable, spawnProcess } from '../../os/spawn.ts';
 import { TERMINATION_GRACE_MS } from '../../os/strays.ts';
 import {
@@ -35,6 +35,7 @@ export async function main(): Promise<number> {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGUSR1']) process.on(signal, () => {});
   claimAllChildren();
   adoptOrphans();
+  process.prependListener('SIGCHLD', noteHandlers);
 
   awaitPacket(LAUNCHER_SOCKET, SETUP_LIMIT_MS);
   const first = receivePacket(LAUNCHER_SOCKET, 'trusted');
@@ -79,6 +80,19 @@ function holds([path, relation, identity]: Expectation): boolean {
 }
 
 let environment: StringTable | undefined;
+/** The programs that hear the terminal's keys along with the front-end, and whether each handles Ctrl-C. */
+const hearingKeys = new Map<number, boolean>();
+
+/** A process that has ended still shows its handlers until it is reaped. */
+function noteHandlers(): void {
+  for (const pid of hearingKeys.keys()) hearingKeys.set(pid, handlesSignal(pid, signals.SIGINT));
+}
+
+function report(pid: number, change: ProcessChange): void {
+  const handledInterrupt = change.kind === 'exited' && hearingKeys.get(pid);
+  if (change.kind !== 'stopped') hearingKeys.delete(pid);
+  say({ ...change, pid, ...(handledInterrupt && { handledInterrupt }) });
+}
 
 function launch({ text, descriptors }: Packet): void {
   const request: Launch = JSON.parse(text);
@@ -94,8 +108,9 @@ function launch({ text, descriptors }: Packet): void {
     const pid: number = watchChild(
       () =>
         spawnProcess({ ...request, placement, descriptors: given, environment: environment as StringTable }),
-      (change) => say({ ...change, pid }),
+      (change) => report(pid, change),
     );
+    if (placement === 'our-group') hearingKeys.set(pid, false);
     say({ kind: 'started', pid });
   } catch (error) {
     if (!isSystemError(error)) throw error;
