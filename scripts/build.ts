@@ -76,5 +76,8 @@ writeFileSync('dist/ral-sh.cjs', RAL_SH, { mode: 0o755 });
 
 execFileSync(process.execPath, ['dist/warm-up.cjs'], { stdio: 'inherit' });
 
-if (!process.argv.includes('--no-types'))
+if (!process.argv.includes('--no-types')) {
   execFileSync('node_modules/.bin/tsc', ['-p', 'tsconfig.types.json'], { stdio: 'inherit' });
+  // Both `import` and `require` can read declarations that are marked as CommonJS.
+  writeFileSync('dist/types/package.json', '{ "type": "commonjs" }\n');
+}

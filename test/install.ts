@@ -136,7 +136,7 @@ describe('from a tarball', () => {
       }`;
     writeFileSync(`${project.cwd}/${file}`, source);
     const types = ['--types', 'node', '--typeRoots', `${ROOT}node_modules/@types`];
-    const flags = ['--noEmit', '--strict', '--module', 'nodenext', ...types, file];
+    const flags = ['--noEmit', '--strict', '--module', 'node16', ...types, file];
     expect(execFileSync(`${ROOT}node_modules/.bin/tsc`, flags, { cwd: project.cwd }).toString()).toBe('');
   });
 

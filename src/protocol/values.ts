@@ -10,10 +10,13 @@ export type WireValue =
   | bigint
   | string
   | Uint8Array
-  | WireValue[]
+  | WireList
   | { float: number }
   | { tag: string; payload: WireValue }
   | WireEntries;
+
+/** An interface, because valibot's types would unfold a recursive array for ever in the published declarations. */
+interface WireList extends Array<WireValue> {}
 
 /** A record, or a map when `map` is set. Results never set it: the two are one thing at run time. */
 export interface WireEntries {
