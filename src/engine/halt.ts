@@ -5,7 +5,7 @@ import type { Site } from '../language/site.ts';
 import { positionAt } from '../language/source.ts';
 import { describeSystemError, isSystemError } from '../os/libc.ts';
 import type { Cause, ErrorRecord } from '../protocol/frames.ts';
-import { machine } from './machine/registers.ts';
+import { machine, spendTime } from './machine/registers.ts';
 
 /** The only halt that `try` and `?` catch. */
 export class Failure {
@@ -22,6 +22,8 @@ export class Failure {
     readonly status = 1,
     readonly site: Site = machine.site,
   ) {
+    // What failed has often not got as far as paying for its work.
+    spendTime();
     this.hints = hint === undefined ? [] : [hint];
   }
 

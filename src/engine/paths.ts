@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import type { ShellState } from './context.ts';
 import type { Environment } from './environment.ts';
 import { fail } from './halt.ts';
-import { spendOn } from './machine/registers.ts';
 
 /** Far more than the kernel takes. */
 export const MAX_PATH_LENGTH = 65_536;
@@ -28,7 +27,6 @@ export function homeDirectory(environment: Environment): string {
 /** Expands a leading `~` or `xdg:NAME`. */
 export function expandPath(path: string, environment: Environment): string {
   if (path.length > MAX_PATH_LENGTH) fail(`a path is limited to ${MAX_PATH_LENGTH} characters`);
-  spendOn(path);
   if (path === '~' || path.startsWith('~/')) return homeDirectory(environment) + path.slice(1);
   if (!path.startsWith('xdg:')) return path;
   const [, name = '', rest = ''] = /^xdg:([^/]*)(.*)$/s.exec(path) ?? [];
@@ -40,7 +38,7 @@ export function expandPath(path: string, environment: Environment): string {
 
 /** Makes a path absolute. `..` is left for the kernel, which reads it after any link before it. */
 export function anchorPath(path: string, shell: Pick<ShellState, 'cwd' | 'environment'>): string {
-  if (path.includes('\0')) fail('a path cannot contain a NUL character');
   const expanded = expandPath(path, shell.environment);
+  if (path.includes('\0')) fail('a path cannot contain a NUL character');
   return expanded.startsWith('/') ? expanded : `${shell.cwd === '/' ? '' : shell.cwd}/${expanded}`;
 }

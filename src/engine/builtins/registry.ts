@@ -4,7 +4,7 @@ import { parseSignature, type Scheme } from '../../language/check/index.ts';
 import type { Standard } from '../../language/compile.ts';
 import { lazy } from '../../os/lazy.ts';
 import { Block } from '../machine/block.ts';
-import type { Step } from '../machine/registers.ts';
+import { type Step, spendTime } from '../machine/registers.ts';
 import { runSteps } from '../machine/steps.ts';
 import { BASE_COMMAND } from '../processes/command.ts';
 import type { Value } from '../values/value.ts';
@@ -36,6 +36,8 @@ export class Builtin {
     readonly definition: BuiltinDefinition,
     /** The set that a host must ask for. Core builtins have none. */
     readonly set: string | undefined,
+    /** It spends fuel in proportion to what it does. Any other is charged by the clock. */
+    countsItsWork = false,
   ) {
     const [name = '', ...params] = definition.usage.split(' ');
     this.name = name;
@@ -43,8 +45,14 @@ export class Builtin {
     this.takesWords = definition.usage.endsWith('…');
     this.boundary = definition.boundary ?? false;
     this.decoder = definition.decoder ?? false;
-    const call =
+    const body =
       'run' in definition ? definition.run : (...args: never[]) => runSteps(definition.steps(...args));
+    const call = countsItsWork
+      ? body
+      : (...args: never[]) => {
+          spendTime();
+          return body(...args);
+        };
     // The checker stands between a call and the types that the body declares.
     this.call = call as (...args: Value[]) => Step;
   }
@@ -63,8 +71,6 @@ export class Builtin {
 
 const everyBuiltin = lazy(() => {
   const core = [
-    dataBuiltins,
-    codecBuiltins,
     fileBuiltins,
     temporaryBuiltins,
     failureBuiltins,
@@ -74,6 +80,7 @@ const everyBuiltin = lazy(() => {
     helpBuiltins,
   ];
   const builtins = [
+    ...[...dataBuiltins, ...codecBuiltins].map((definition) => new Builtin(definition, undefined, true)),
     ...core.flat().map((definition) => new Builtin(definition, undefined)),
     ...[...hostBuiltins].flatMap(([set, definitions]) =>
       definitions.map((definition) => new Builtin(definition, set)),

@@ -105,12 +105,24 @@ function* dedent(source: string): Steps<string> {
   return text.finish();
 }
 
-function replaceOnce(old: string, replacement: string, text: string): string {
-  if (old === '') fail('string-replace: the text to replace is empty');
+/** V8's search for anything longer can take the product of the two lengths, and cannot be stopped. */
+const LONGEST_SEARCH = 64;
+
+function* indexOf(text: string, wanted: string, from: number): Steps<number> {
+  const head = wanted.slice(0, LONGEST_SEARCH);
   spendOn(text);
-  const at = text.indexOf(old);
+  for (let at = text.indexOf(head, from); at >= 0; at = text.indexOf(head, at + 1)) {
+    if (text.startsWith(wanted, at)) return at;
+    if (spend(1 + (wanted.length >> 6))) yield SUSPEND;
+  }
+  return -1;
+}
+
+function* replaceOnce(old: string, replacement: string, text: string): Steps<string> {
+  if (old === '') fail('string-replace: the text to replace is empty');
+  const at = yield* indexOf(text, old, 0);
   if (at < 0) fail(`string-replace: ${excerpt(old)} does not occur`);
-  if (text.includes(old, at + 1)) {
+  if ((yield* indexOf(text, old, at + 1)) >= 0) {
     fail(
       `string-replace: ${excerpt(old)} occurs more than once`,
       'include enough of its surroundings to single one out, or use `re-replace-all`',
@@ -234,7 +246,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     usage: 'string-replace old new s',
     type: 'String -> String -> String -> String',
     help: 'Replace the one place where `old` occurs in a text. It fails if there is no such place, or more than one, overlapping or not.',
-    run: replaceOnce,
+    steps: replaceOnce,
   },
   {
     usage: 'styled style s',

@@ -33,11 +33,15 @@ const NEEDS_ESCAPE = /["\\\0-\x1f]/;
 
 type Collection = List | Dict | Variant | Buffer;
 
+/** A long list is read where it is, since copying it would hold the thread. */
+type Items = ArrayLike<Value> | List;
+const LONG_LIST = 1 << 20;
+
 interface OpenCollection {
   readonly collection: Collection;
   /** Of an object: each key, quoted, with its colon. */
   readonly labels: readonly string[] | undefined;
-  readonly items: ArrayLike<Value>;
+  readonly items: Items;
   readonly firstChunk: number;
   /** Its text began a chunk, so that it can be repeated. */
   readonly aligned: boolean;
@@ -79,7 +83,7 @@ export class JsonWriter {
       else {
         top.next++;
         draft.add((next > 0 ? ',' : '') + this.newLine() + (labels ? labels[next] : ''));
-        this.start(items[next] as Value);
+        this.start(items instanceof List ? items.at(next) : (items[next] as Value));
       }
     }
     return STEPS_BETWEEN_PAUSES;
@@ -90,7 +94,8 @@ export class JsonWriter {
     else if (typeof value !== 'object' || value === null) this.draft.add(String(value));
     else if (value instanceof Float) this.draft.add(floatText(value.value));
     else if (value instanceof Dict) this.begin(value, value.keys(), value.values());
-    else if (value instanceof List) this.begin(value, undefined, value.toArray());
+    else if (value instanceof List)
+      this.begin(value, undefined, value.length > LONG_LIST ? value : value.toArray());
     else if (value instanceof Variant) {
       if (value.payload === null) this.begin(value, TAG_ONLY, [value.tag]);
       else this.begin(value, TAG_AND_PAYLOAD, [value.tag, value.payload]);
@@ -99,7 +104,7 @@ export class JsonWriter {
     else this.begin(value, undefined, value);
   }
 
-  private begin(collection: Collection, keys: readonly string[] | undefined, items: ArrayLike<Value>): void {
+  private begin(collection: Collection, keys: readonly string[] | undefined, items: Items): void {
     const { draft, long, open } = this;
     const aligned = long.size > 0 && long.has(collection);
     if (aligned) {

@@ -13,6 +13,7 @@ import type { Sink } from '../io/sink.ts';
 import { type Block, force } from '../machine/block.ts';
 import { poll } from '../machine/fiber.ts';
 import { reserve } from '../machine/heap.ts';
+import { spendTime } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { anchorPath } from '../paths.ts';
 import { indivisible } from '../processes/foreground.ts';
@@ -51,6 +52,7 @@ export function redirect(redirects: Redirects, body: Block, isCommand: boolean):
 function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
   const outer = context();
   const files = new OpenFiles(outer);
+  spendTime();
   try {
     const stdin = redirects.stdin ? yield* files.input(redirects.stdin) : outer.stdin;
     const stdout = redirects.stdout ? yield* files.output(redirects.stdout, outer.stdout) : outer.stdout;

@@ -6,6 +6,7 @@ import { DIRECTORY_VARIABLES } from '../environment.ts';
 import * as disk from '../files/disk.ts';
 import { fail, orFail } from '../halt.ts';
 import { type Block, force } from '../machine/block.ts';
+import { spendTime } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { anchorPath } from '../paths.ts';
 import { Dict } from '../values/dict.ts';
@@ -21,6 +22,7 @@ interface WithinOptions {
 
 export function* within({ dir, env = Dict.empty, handlers, handler }: WithinOptions, body: Block): Steps {
   const { shell, handlers: outer, foreground } = context();
+  spendTime();
   const cwd = dir === undefined ? undefined : enterableDirectory('within', toText(dir));
   if (!(env instanceof Dict)) fail(`within: \`env\` is ${describe(env)}, not a record or a map`);
   const values = env.values();

@@ -6,7 +6,7 @@ import { fail, Stop } from '../halt.ts';
 import { flushGathered } from '../io/sink.ts';
 import type { Value } from '../values/value.ts';
 import { checkHeap } from './heap.ts';
-import { type Frame, machine, type Step, SUSPEND, UNIT_FRAME } from './registers.ts';
+import { type Frame, machine, type Step, SUSPEND, slice, UNIT_FRAME } from './registers.ts';
 import type { Steps } from './steps.ts';
 
 /** Calls between unwindings. That many frames of any kind fit in Node's stack. */
@@ -67,6 +67,7 @@ export class Fiber {
     const held = this.context.scope.pause?.held;
     if (held) return void held.push(() => enqueue(this));
     machine.fiber = this;
+    slice.end = sliceEnd;
     machine.site = this.site;
     this.stopListening?.();
     // What parked decides for itself how to meet a cancel: a command first reaps its process.

@@ -58,3 +58,11 @@ export function spend(items: number): boolean {
 export function spendOn(text: string): void {
   if (text.length > 1024) spend(text.length >> 6);
 }
+
+/** When the running fiber's time is up. */
+export const slice = { end: Number.POSITIVE_INFINITY };
+
+/** For work whose cost is not counted, such as a system call: the fuel goes once the time has. */
+export function spendTime(): void {
+  if (performance.now() > slice.end) machine.fuel = -1;
+}

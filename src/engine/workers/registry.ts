@@ -14,7 +14,7 @@ import { fail, siteRecord } from '../halt.ts';
 import { emptyInput } from '../io/input.ts';
 import { MemorySink } from '../io/sink.ts';
 import { type Ending, Fiber } from '../machine/fiber.ts';
-import { machine, type Step } from '../machine/registers.ts';
+import { machine, type Step, spendTime } from '../machine/registers.ts';
 import { runSteps } from '../machine/steps.ts';
 import type { Session } from '../session.ts';
 import { describeEnding } from '../turn/report.ts';
@@ -176,6 +176,7 @@ export function startWorker(
   body: () => Step,
   options: WorkerOptions = {},
 ): Worker {
+  spendTime();
   if (title === '' || /[\r\n]/.test(title ?? ''))
     fail(`${operation}: a title is one line of text, and not empty`);
   return context().session.workers.start(title ?? defaultTitle(), body, options);

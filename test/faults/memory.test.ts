@@ -1,0 +1,50 @@
+// Turns that would fill the heap, on an engine with a small one. Each fails alone, and gives its memory back.
+
+import { expect, test } from 'vitest';
+import { runCheck } from '../../src/conformance/index.ts';
+import { childTransport } from '../../src/protocol/transports/child.ts';
+import { RAL } from '../support/sessions.ts';
+
+const forEver = (start, next) => `let go = { |x| go ${next} }; go ${start}`;
+const VAST = `let vast = fold { |xs _| return [...$xs, ...$xs] } !{range 0 1000} !{range 0 16}; `;
+
+test.each([
+  'range 0 10000000000',
+  'range 0 90000000',
+  forEver('a', '"$x$x"'),
+  forEver("'é😀'", '!{upper "$x$x"}'),
+  forEver(`"'"`, '!{ral-quote "$x#$x"}'),
+  forEver('"\\r"', '!{ral-quote $x}'),
+  forEver('ab', "!{re-replace-all '.' '$0$0$0$0' $x}"),
+  forEver('a', '!{to-json [$x, $x] | from-string}'),
+  forEver('[1]', '[...$x, ...$x]'),
+  forEver('[]', '[!{range 0 1000}, ...$x]'),
+  forEver('[:]', '[:, ...$x, "!{length !{keys $x}}": !{range 0 100000}]'),
+  forEver('{ () }', '{ !$x }'),
+  `${VAST}str $vast`,
+  `${VAST}echo $vast`,
+  `${VAST}sort-list $vast`,
+  `${VAST}to-json $vast`,
+  `${VAST}enumerate $vast`,
+  `${VAST}group-by { |_| return a } $vast`,
+  `${VAST}par $identity $vast 0`,
+  'let text = repeat 30000000 a; map { |n| lower "$n$text" } !{range 0 100}',
+  'chars !{repeat 40000000 é}',
+  "re-split '' !{repeat 40000000 a}",
+  'from-bytes < /dev/zero',
+  'from-line < /dev/zero',
+  'fold-lines { |n _| $[$n + 1] } 0 < /dev/zero',
+  'yes | from-lines',
+  `yes '[1, 2]' | from-jsonl`,
+  'audit { let write = { echo a > /dev/null; write }; write }',
+  'gather { let go = { spawn { range 0 100000 }; go }; go }',
+])('%s', (source) => {
+  const run = async (bench) => {
+    const probe = await bench.attach();
+    await probe.value('let kept = 7');
+    const { error } = await probe.ran(probe.dispatch(source, { result: 'none' }));
+    expect(error?.message).toMatch(/out of memory|limit|more than/);
+    expect(await probe.value('$[$kept + !{length !{range 0 3000000}}]')).toBe(3_000_007);
+  };
+  return runCheck({ run }, { transport: childTransport(['--max-old-space-size=192', RAL]) });
+});
