@@ -1,8 +1,8 @@
 // Other processes: signalling them, and what /proc says of them. Any may end between two reads.
 
-import { readdirSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync } from 'node:fs';
 import { constants } from 'node:os';
-import { koffi, libc } from './libc.ts';
+import { isSystemError, koffi, libc } from './libc.ts';
 
 const kill = libc<[number, number]>('int kill(int pid, int signal)');
 const getpgid = libc<[number]>('int getpgid(int pid)');
@@ -19,9 +19,31 @@ export function sendSignal(target: number, signal: number): 'sent' | 'gone' | 'f
   return koffi().errno() === constants.errno.EPERM ? 'forbidden' : 'gone';
 }
 
-function whileAlive<T>(read: () => T): T | undefined {
+let spareDescriptor: number | undefined;
+
+/** Reading /proc takes a descriptor, and children must still be found and ended when they have taken the last. */
+export function keepSpareDescriptor(): void {
+  spareDescriptor ??= whileAlive(() => openSync('/dev/null', 'r'));
+}
+
+function withSpareDescriptor<T>(read: () => T): T {
   try {
     return read();
+  } catch (error) {
+    if (spareDescriptor === undefined || !isSystemError(error, 'EMFILE')) throw error;
+    closeSync(spareDescriptor);
+    spareDescriptor = undefined;
+    try {
+      return read();
+    } finally {
+      keepSpareDescriptor();
+    }
+  }
+}
+
+function whileAlive<T>(read: () => T): T | undefined {
+  try {
+    return withSpareDescriptor(read);
   } catch {
     return undefined;
   }
@@ -100,7 +122,9 @@ export function carries(pid: number, entry: string): boolean {
 }
 
 export function allProcesses(): number[] {
-  return readdirSync('/proc').map(Number).filter(Number.isInteger);
+  return withSpareDescriptor(() => readdirSync('/proc'))
+    .map(Number)
+    .filter(Number.isInteger);
 }
 
 export function groupMembers(group: number): ProcessInfo[] {

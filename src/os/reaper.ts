@@ -2,6 +2,7 @@
 
 import { lazy } from './lazy.ts';
 import { checked, libc } from './libc.ts';
+import { keepSpareDescriptor } from './processes.ts';
 
 const WNOHANG = 1;
 const WUNTRACED = 2;
@@ -39,6 +40,7 @@ let everyChildIsOurs = false;
 
 /** A signal listener does not keep Node alive, so this timer does while there are children. */
 const keepAlive = lazy(() => {
+  keepSpareDescriptor();
   process.on('SIGCHLD', reap);
   return setInterval(reap, 2 ** 30).unref();
 });

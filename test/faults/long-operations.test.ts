@@ -1,6 +1,7 @@
 // Turns that would hold the thread. A cancel is sent once each is under way, and it must land in the operation.
 
-import { mkdirSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openSession } from '../../src/index.ts';
 import { testSession } from '../support/sessions.ts';
@@ -64,18 +65,14 @@ const REPEATED = [
   'gather { spawn $text { () } }',
 ];
 
-let session;
-let directory;
+const directory = mkdtempSync(`${tmpdir()}/ral-test-`);
+const session = await openSession({ cwd: directory });
 
-beforeAll(async () => {
-  session = await openSession({ cwd: '/' });
-  directory = (await session.run('let directory = temp-dir; cd $directory; cwd')).value;
-  expect((await session.run(VALUES)).diagnostics).toEqual([]);
-});
+beforeAll(async () => expect((await session.run(VALUES)).diagnostics).toEqual([]));
 
 afterAll(async () => {
-  await session.run('rm -r $directory', { bindings: { directory } });
   await session.close();
+  rmSync(directory, { recursive: true });
 });
 
 async function expectStops(on, source) {

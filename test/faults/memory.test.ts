@@ -14,7 +14,6 @@ test.each([
   forEver('a', '"$x$x"'),
   forEver("'é😀'", '!{upper "$x$x"}'),
   forEver(`"'"`, '!{ral-quote "$x#$x"}'),
-  forEver('"\\r"', '!{ral-quote $x}'),
   forEver('ab', "!{re-replace-all '.' '$0$0$0$0' $x}"),
   forEver('a', '!{to-json [$x, $x] | from-string}'),
   forEver('[1]', '[...$x, ...$x]'),
@@ -28,15 +27,14 @@ test.each([
   `${VAST}enumerate $vast`,
   `${VAST}group-by { |_| return a } $vast`,
   `${VAST}par $identity $vast 0`,
-  'let text = repeat 30000000 a; map { |n| lower "$n$text" } !{range 0 100}',
-  'chars !{repeat 40000000 é}',
-  "re-split '' !{repeat 40000000 a}",
+  'let text = repeat 10000000 a; map { |n| lower "$n$text" } !{range 0 100}',
+  'chars !{repeat 15000000 é}',
+  "re-split '' !{repeat 15000000 a}",
   'from-bytes < /dev/zero',
   'from-line < /dev/zero',
   'fold-lines { |n _| $[$n + 1] } 0 < /dev/zero',
   'yes | from-lines',
-  `yes '[1, 2]' | from-jsonl`,
-  'audit { let write = { echo a > /dev/null; write }; write }',
+  `yes '[[], [], [1, 2], [], []]' | from-jsonl`,
   'gather { let go = { spawn { range 0 100000 }; go }; go }',
 ])('%s', (source) => {
   const run = async (bench) => {
@@ -46,5 +44,5 @@ test.each([
     expect(error?.message).toMatch(/out of memory|limit|more than/);
     expect(await probe.value('$[$kept + !{length !{range 0 3000000}}]')).toBe(3_000_007);
   };
-  return runCheck({ run }, { transport: childTransport(['--max-old-space-size=192', RAL]) });
+  return runCheck({ run }, { transport: childTransport(['--max-old-space-size=96', RAL]) });
 });

@@ -132,14 +132,20 @@ function* replaceOnce(old: string, replacement: string, text: string): Steps<str
   return text.slice(0, at) + replacement + text.slice(at + old.length);
 }
 
-const clearOfSigma = lazy(() => /([^Σ\p{Case_Ignorable}])[^Σ\p{Case_Ignorable}]/gu);
+const letterAt = lazy(() => {
+  const [letter, ignored] = ['[^\\P{Cased}\\p{Case_Ignorable}]', '\\p{Case_Ignorable}*?'];
+  return { before: new RegExp(`(?<=${letter}${ignored})`, 'uy'), after: new RegExp(ignored + letter, 'uy') };
+});
 
-/** The lower case of Σ depends on the nearest letters on either side, so a cut must not come between them. */
-function cutClearOfSigma(text: string, from: number): number {
-  const pair = clearOfSigma();
-  pair.lastIndex = from;
-  const found = pair.exec(text);
-  return found ? found.index + (found[1] as string).length : text.length;
+/** The lower case of Σ depends on whether letters stand on either side, and they may be in other parts. */
+function lowerPart(text: string, part: string, start: number): string {
+  if (!part.includes('Σ')) return part.toLowerCase();
+  const standIn = (side: RegExp, offset: number) => {
+    side.lastIndex = offset;
+    return side.test(text) ? 'a' : ' ';
+  };
+  const { before, after } = letterAt();
+  return (standIn(before, start) + part + standIn(after, start + part.length)).toLowerCase().slice(1, -1);
 }
 
 function colourIsOn(): boolean {
@@ -197,7 +203,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     help: "Convert text to lower case, by Unicode's rules and whatever the locale.",
     run(text: string) {
       if (text.length > PART)
-        return runSteps(convertText(text, (part) => part.toLowerCase(), cutClearOfSigma));
+        return runSteps(convertText(text, (part, start) => lowerPart(text, part, start)));
       charge(text.length);
       return text.toLowerCase();
     },

@@ -5,6 +5,7 @@ import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { shown } from '../codecs/shown.ts';
 import { context } from '../context.ts';
 import { Denial } from '../grants/denial.ts';
+import { fail } from '../halt.ts';
 import { print } from '../io/output.ts';
 import { type Step, SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
@@ -61,6 +62,9 @@ export function isEmptyDirectory(directory: string): boolean {
 export function warnSkipped(builtin: string, path: string, error: unknown): Step {
   if (error instanceof Denial) return warn(builtin, `skipped ${shownPath(path)}: the grant denies it`);
   if (!isSystemError(error)) throw error;
+  // This says nothing about the directory, and the next one would be skipped too.
+  if (error.code === 'EMFILE' || error.code === 'ENFILE')
+    fail(`${builtin}: cannot read ${shownPath(path)}: ${describeSystemError(error)}`);
   if (error.code === 'ENOENT' || error.code === 'ENOTDIR') return null;
   return warn(builtin, `skipped ${shownPath(path)}: ${describeSystemError(error)}`);
 }

@@ -26,22 +26,46 @@ function measure(): { used: number; limit: number } {
 const SMALL_PROCESS_BYTES = 64 * 2 ** 20;
 let isSmall = true;
 
+function residentBytes(): number {
+  try {
+    return process.memoryUsage.rss();
+  } catch {
+    // It opens a file, and there may be no descriptor free.
+    return Number.POSITIVE_INFINITY;
+  }
+}
+
+/** When many fibers fill the heap together, failing one frees little, and collecting for each would take minutes. */
+const shortage = { failuresInARow: 0, standsUntil: 0 };
+const FAILURES_TO_BELIEVE = 3;
+
 export function checkHeap(wanted = 0): void {
-  isSmall &&= process.memoryUsage.rss() + wanted < SMALL_PROCESS_BYTES;
+  isSmall &&= residentBytes() + wanted < SMALL_PROCESS_BYTES;
   if (isSmall) return;
   let { used, limit } = measure();
   if (used + wanted <= limit) return;
-  // The memory of dead buffers is freed in the background, and is only sure to be gone after the next collection.
-  for (let collections = 0; collections < 2 && wanted < limit; collections++) {
-    garbageCollector()();
-    ({ used, limit } = measure());
-    // With no room to spare, every slice from here on would collect.
-    if (used + wanted <= limit * 0.9) return;
+  const start = performance.now();
+  if (wanted < limit && start >= shortage.standsUntil) {
+    // The memory of dead buffers is freed in the background, and is only sure to be gone after the next collection.
+    for (let collections = 0; collections < 2; collections++) {
+      garbageCollector()();
+      ({ used, limit } = measure());
+      // With no room to spare, every slice from here on would collect.
+      if (used + wanted <= limit * 0.9) return forgetShortage();
+    }
+    const end = performance.now();
+    if (used > limit * 0.9 && ++shortage.failuresInARow >= FAILURES_TO_BELIEVE)
+      shortage.standsUntil = end + (end - start);
   }
   fail(
     `out of memory: this session may hold ${Math.floor(limit / 2 ** 20)} MiB of values`,
     'stream large input with `fold-lines` or a pipeline, or rebind names that hold large values',
   );
+}
+
+/** What held the memory may have gone, so the next failure must rest on a collection of its own. */
+export function forgetShortage(): void {
+  shortage.failuresInARow = shortage.standsUntil = 0;
 }
 
 /** Call before allocating `bytes` at one go. It is free when they are few. */

@@ -108,17 +108,13 @@ export function withoutPause<Result>(steps: Steps<Result>): Result {
   }
 }
 
-/** Converts text a part at a time. Unless `cutAfter` says where a part may end, each character must convert by itself. */
-export function* convertText(
-  text: string,
-  convert: (part: string) => string,
-  cutAfter = nextOffset,
-): Steps<string> {
+/** Converts text a part at a time, for a conversion that treats each character by itself. */
+export function* convertText(text: string, convert: (part: string, start: number) => string): Steps<string> {
   const converted = new TextBuilder();
   for (let start = 0; start < text.length; ) {
-    const end = cutAfter(text, start + PART);
+    const end = nextOffset(text, start + PART);
     const part = text.slice(start, end);
-    converted.push(convert(part));
+    converted.push(convert(part, start));
     start = end;
     if (spend(part.length >> 4)) yield SUSPEND;
   }
