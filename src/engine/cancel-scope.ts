@@ -16,10 +16,15 @@ export const causes = {
 /** How long cleanup may go on after a stop lands. Every release in one unwinding shares it. */
 export const CLEANUP_GRACE_MS = 5000;
 
+/** Each is one write or one command, so what they add to a stalled stream stays small. */
+const CLEANUP_PASSES = 64;
+
 type Listener = (cause: Cause, struckAt: number) => void;
 
 export class CancelScope {
   cause: Cause | undefined;
+  /** Within cleanup that a stop is waiting for: how many more times it may pass a reader that is behind. */
+  cleanup: { passes: number } | undefined;
   private struckAt = 0;
   private listeners: Set<Listener> | undefined;
   private detach: (() => void) | undefined;
@@ -44,6 +49,7 @@ export class CancelScope {
 
   child(pause = this.pause): CancelScope {
     const child = new CancelScope(pause);
+    child.cleanup = this.cleanup;
     child.detach = this.listen((cause, struckAt) => child.cancel(cause, struckAt));
     return child;
   }
@@ -51,9 +57,11 @@ export class CancelScope {
   /** A child that a stop reaches only when the cleanup grace is spent. An abort passes at once. */
   shield(): CancelScope {
     const child = new CancelScope(this.pause);
+    child.cleanup = this.cleanup;
     let timer: NodeJS.Timeout | undefined;
     const stopListening = this.listen((cause, struckAt) => {
       clearTimeout(timer);
+      child.cleanup ??= { passes: CLEANUP_PASSES };
       const left = struckAt + CLEANUP_GRACE_MS - performance.now();
       if (cause === 'aborted' || left <= 0) child.cancel(cause, struckAt);
       else timer = setTimeout(() => child.cancel(cause, struckAt), left);

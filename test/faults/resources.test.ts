@@ -19,7 +19,6 @@ const NEEDING_DESCRIPTORS = {
   'await !{spawn { printf a }}': 'a',
   'echo !{length !{glob kep*}}': '1\n',
   'echo !{length !{list-dir .}} > /dev/null': '',
-  "posix 'printf a'": 'a',
   "let m = use 'module.ral'; echo $m[a]": '1\n',
 };
 
@@ -63,6 +62,12 @@ describe.each(['a fresh engine', 'an engine that has run them before'])('in %s',
     expect([failures[0], failures.at(-1)]).toEqual([Object.keys(NEEDING_DESCRIPTORS).length, 0]);
     expect(childrenOf(session.pid)).toEqual([]);
   });
+});
+
+test('bash fails, rather than run nothing, when it cannot have the descriptor that it wants', async () => {
+  const { session } = await testSession({ transport: 'child' });
+  leaveFree(session.pid, 8);
+  expect(await session.bash('printf a')).toMatchObject({ status: 1, stdoutTotal: 0 });
 });
 
 test('with no descriptor free, a cancel still ends all that a command started', async () => {

@@ -7,7 +7,7 @@ import { OUTPUT_WINDOW_BYTES } from '../../src/protocol/limits.ts';
 import { eventually, isRunning } from '../support/processes.ts';
 import { bridgeSubject, subjectOn } from '../support/subjects.ts';
 
-const FLOOD = `guard { () } { |_| sh -c 'echo $$ > pid.part; mv pid.part pid; exec yes' } { |_ _| touch released }`;
+const FLOOD = `guard { () } { |_| sh -c 'echo $$ > pid.part; mv pid.part pid; exec yes' } { |_ _| warn releasing; touch released }`;
 const subjects = { child: await subjectOn('child'), bridge: bridgeSubject() };
 
 const bytesWritten = (pid) => Number(/wchar: (\d+)/.exec(readFileSync(`/proc/${pid}/io`, 'utf8'))[1]);

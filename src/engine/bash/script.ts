@@ -17,7 +17,7 @@ const FD = 53;
 
 /** One line, because `eval` numbers its lines from the one that it is on. */
 const RUN_SOURCE = [
-  `exec ${FD}<&3 3<&-`,
+  `exec ${FD}<&3 3<&- || builtin exit`,
   `builtin mapfile -d '' -u ${FD} __ral_input`,
   'builtin eval -- "$__ral_input"',
   `builtin eval -- "\${__ral_input[1]}"`,

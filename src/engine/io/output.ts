@@ -35,7 +35,7 @@ function* printInChunks(data: string | Buffer, sink: Sink): Steps {
   for (let start = 0, end = 0; start < data.length; start = end) {
     end = typeof data === 'string' ? nextOffset(data, start + CHUNK_BYTES - 1) : start + CHUNK_BYTES;
     const chunk = typeof data === 'string' ? Buffer.from(data.slice(start, end)) : data.subarray(start, end);
-    yield* drain(sink);
+    if (!passes(sink)) yield* drain(sink);
     haltIfBroken(sink);
     sink.accept(chunk);
     if (spend(chunk.length >> 6)) yield SUSPEND;
@@ -47,6 +47,13 @@ function haltIfBroken(sink: Sink): void {
   if (sink.broken === undefined) return;
   sink.lostBytes = false;
   throw sink.broken();
+}
+
+/** A front-end that has stopped reading must not keep a stopped turn from releasing what it holds. */
+function passes(sink: Sink): boolean {
+  flushGathered();
+  const { cleanup } = context().scope;
+  return cleanup !== undefined && sink.congested && sink.descriptor === undefined && cleanup.passes-- > 0;
 }
 
 function* drain(sink: Sink): Steps<void> {
@@ -62,6 +69,11 @@ function* drain(sink: Sink): Steps<void> {
 export function* settle(sink: Sink): Steps<void> {
   yield* drain(sink);
   if (sink.lostBytes) haltIfBroken(sink);
+}
+
+/** What a command writes must come after all that was written before it. */
+export function* settleForCommand(sink: Sink): Steps<void> {
+  if (!passes(sink)) yield* settle(sink);
 }
 
 /** Runs `body` and then settles the sinks. Output written before a failure is still delivered. */

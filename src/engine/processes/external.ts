@@ -11,7 +11,7 @@ import { type Context, context } from '../context.ts';
 import { confinementHint } from '../grants/denial.ts';
 import { restoreFixtures } from '../grants/fixtures.ts';
 import { Failure, fail, Stop } from '../halt.ts';
-import { settle } from '../io/output.ts';
+import { settleForCommand } from '../io/output.ts';
 import { Pump } from '../io/pump.ts';
 import type { Sink } from '../io/sink.ts';
 import { poll, waitOut } from '../machine/fiber.ts';
@@ -52,8 +52,8 @@ export function runExternal(invocation: Invocation): Steps<null> {
 function* runToEnd(invocation: Invocation): Steps<null> {
   const current = context();
   poll();
-  yield* settle(current.stdout);
-  yield* settle(current.stderr);
+  yield* settleForCommand(current.stdout);
+  yield* settleForCommand(current.stderr);
   const run = new Run(invocation, current);
   try {
     yield* run.finish();
