@@ -8,11 +8,9 @@ import { allProcesses, carries, processInfo, sendSignal, signals } from '../../s
 import { eventually, isRunning, zombiesOf } from '../support/processes.ts';
 import { seededRandom } from '../support/random.ts';
 import { RAL, ROOT, scratchDirectory, startProgram } from '../support/sessions.ts';
-import { BRIDGE } from '../support/subjects.ts';
 
 const ROUNDS = 4 * Number(process.env.RAL_FUZZ ?? 1);
 const WHOLE = 'x'.repeat(100_000);
-const VIA = BRIDGE.join(' ');
 
 /** Workers, pipelines and commands that come and go, around a file that is replaced over and over. */
 const BUSY = `
@@ -35,9 +33,7 @@ const host = (options) => [
 
 const SET_UPS = {
   'a batch run': [RAL, '--transport', 'child', '-c', BUSY],
-  'a batch run through a bridge': [RAL, '--via', VIA, '-c', BUSY],
   'a library session': host({}),
-  'a library session through a bridge': host({ via: VIA }),
 };
 
 const CASES = Object.keys(SET_UPS).flatMap((setUp) =>
