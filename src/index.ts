@@ -7,15 +7,20 @@ import { loadTransport } from './transports.ts';
 
 export type {
   Capabilities,
+  CloseOptions,
   Confinement,
   HookOptions,
+  QuietOptions,
   RunOptions,
+  ScreenOptions,
+  ScreenWaitOptions,
   SessionOptions,
   StartOptions,
+  TerminalSize,
   WaitOptions,
 } from './frontend/client/options.ts';
 export type * from './frontend/client/report.ts';
-export type { Hooks, Session, SessionEvents } from './frontend/client/session.ts';
+export type { Hooks, Resumed, ResumedTurn, Session, SessionEvents } from './frontend/client/session.ts';
 export { float, type Input, type Value } from './frontend/client/values.ts';
 export type { Match, Reading, Worker } from './frontend/client/worker.ts';
 export { SessionError } from './frontend/engine-client.ts';
@@ -25,5 +30,11 @@ export async function openSession(options: SessionOptions = {}): Promise<Session
   const refusal = unsupportedPlatform();
   if (refusal !== undefined) throw new Error(refusal);
   checkSessionOptions(options);
+  const { via, name, terminal, transport } = options;
+  if ((via ?? name ?? terminal) !== undefined) {
+    if (transport === 'identity')
+      throw new TypeError("'via', 'name' and 'terminal' cannot be used with the identity transport");
+    return Session.open(await import('./frontend/client/bridged.ts'), options);
+  }
   return Session.open(await loadTransport(options.transport ?? 'child'), options);
 }

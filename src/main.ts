@@ -37,10 +37,15 @@ async function main(args: readonly string[]): Promise<number> {
   const run = isInteractive
     ? (await import('./frontend/shell/shell.ts')).runShell
     : (await import('./frontend/batch/batch.ts')).runBatch;
+  const { destination } = request;
+  if (destination) {
+    const { ProgramLink } = await import('./frontend/remote/program-link.ts');
+    return run(request, { openLink: (options, onNamed) => new ProgramLink(destination, options, onNamed) });
+  }
   const { loadTransport } = await import('./transports.ts');
   const transport = request.transport ?? (isInteractive ? 'child' : 'identity');
   if (transport === 'identity') (await import('./os/reaper.ts')).claimAllChildren();
-  return run(request, await loadTransport(transport));
+  return run(request, { transport: await loadTransport(transport) });
 }
 
 main(process.argv.slice(2))

@@ -5,6 +5,8 @@ import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { rawArguments } from '../os/startup.ts';
 import type { Capabilities } from '../protocol/frames.ts';
+import { SESSION_NAME } from '../protocol/limits.ts';
+import type { Destination } from './remote/link.ts';
 
 export class UsageError extends Error {
   constructor(
@@ -16,7 +18,7 @@ export class UsageError extends Error {
 }
 
 /** Writes at once. Node's own stdout and stderr would make a pipe non-blocking for everyone who shares it. */
-export function say(fd: 1 | 2, text: string | Uint8Array): void {
+export function say(fd: number, text: string | Uint8Array): void {
   try {
     writeFileSync(fd, text);
   } catch {
@@ -44,6 +46,8 @@ export interface RunRequest {
   readonly check: boolean;
   readonly audit: 'compact' | 'pretty' | undefined;
   readonly transport: 'identity' | 'child' | undefined;
+  /** Set when the engine is behind a bridge. */
+  readonly destination: Destination | undefined;
   readonly recursionLimit: number | undefined;
   /** These three are for the interactive shell. */
   readonly surface: 'minimal' | 'readline' | undefined;
@@ -62,6 +66,9 @@ const OPTIONS = {
   audit: { type: 'boolean' },
   pretty: { type: 'boolean' },
   transport: { type: 'string' },
+  via: { type: 'string' },
+  session: { type: 'string' },
+  'link-timeout': { type: 'string' },
   'recursion-limit': { type: 'string' },
   surface: { type: 'string' },
   capabilities: { type: 'string', multiple: true },
@@ -144,12 +151,27 @@ export function parseCommandLine(args: readonly string[]): Request {
     check: given.has('check'),
     audit: given.has('audit') ? (given.has('pretty') ? 'pretty' : 'compact') : undefined,
     transport,
+    destination: destinationFromFlags(given),
     recursionLimit: limit === undefined ? undefined : Number(limit),
     surface,
     login: given.has('login'),
     startupFiles: !given.has('norc') && !given.has('noprofile'),
     capabilities: capabilitiesFromFlags((name) => given.get(name)?.split(BETWEEN_VALUES)),
   };
+}
+
+function destinationFromFlags(given: ReadonlyMap<OptionName, string>): Destination | undefined {
+  const [via, name, seconds] = [given.get('via'), given.get('session'), given.get('link-timeout')];
+  if (via === undefined && name === undefined) {
+    if (seconds !== undefined) throw new UsageError('--link-timeout needs --via or --session');
+    return undefined;
+  }
+  if (given.has('transport')) throw new UsageError('--transport cannot be used with --via or --session');
+  if (via?.trim() === '') throw new UsageError("--via needs a command, such as 'ssh HOST ral bridge'");
+  if (name !== undefined && !SESSION_NAME.pattern.test(name)) throw new UsageError(SESSION_NAME.rule);
+  if (seconds !== undefined && !/^[1-9]\d{0,5}$/.test(seconds))
+    throw new UsageError('--link-timeout is a whole number of seconds, 1 or more');
+  return { via, name, linkTimeoutMs: seconds === undefined ? undefined : 1000 * Number(seconds) };
 }
 
 /** `--capabilities`, `--allow-read` and `--allow-write`, which every program takes, and may take more than once. */

@@ -90,6 +90,22 @@ export class EngineClient {
     return id;
   }
 
+  /** For a named session, which has had dispatches from others. */
+  continueFrom(nextId: number): void {
+    this.nextId = nextId;
+  }
+
+  /** Waits for the report of such a dispatch as if it were our own. Adopt them in order, before any dispatch. */
+  adopt(id: number, listener: TurnListener): number {
+    this.pending.set(id, { listener, limitMs: undefined });
+    return id;
+  }
+
+  /** The dispatch whose turn is running. */
+  get runningId(): number | undefined {
+    return this.pending.firstId;
+  }
+
   cancel(id: number, cause: Cause, fromKeyboard?: true): void {
     if (!this.pending.has(id)) return;
     this.connection.send({

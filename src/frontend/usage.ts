@@ -8,6 +8,9 @@ Usage:
   ral [OPTION…] FILE [ARG…]       run a script
   ral [OPTION…] -c SOURCE [ARG…]  run the source given
   ral [OPTION…] -s                run the source on standard input
+  ral sessions [end NAME…]        list named sessions, or end them
+  ral bridge                      serve a session on stdio, for --via
+  ral pack DIR                    make a copy of ral that runs without Node
   ral mcp [OPTION…]               serve sessions to an MCP client; see \`ral mcp --help\`
 
 Options:
@@ -18,6 +21,9 @@ Options:
   --allow-write DIR     let those profiles write DIR too
   --recursion-limit N   the deepest that calls may nest (100000)
   --transport NAME      identity (the engine runs in this process) or child
+  --via 'COMMAND'       run where COMMAND's stdio leads, as with 'ssh HOST ral bridge'
+  --session NAME        join the session NAME, or start it; it outlives this run
+  --link-timeout N      give up on a link that is silent for N seconds (30)
   -i                    be interactive even without a terminal
   -l, --login           first take the environment that /etc/profile and ~/.profile give
   --norc                skip that, and the rc file

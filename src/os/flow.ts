@@ -9,6 +9,7 @@ import { watchDescriptor } from './readiness.ts';
 const GATHER_BYTES = 64 * 1024;
 /** A shorter read has emptied the descriptor, and asking again would only delay it. */
 const FULL_READ_BYTES = 2048;
+const STAND_ASIDE_MS = 50;
 
 /** Delivers what a descriptor has to read, while it is open. */
 export class Inlet {
@@ -19,11 +20,13 @@ export class Inlet {
     private readonly fd: number,
     private readonly onBytes: (bytes: Buffer) => void,
     private readonly onEnd: () => void = () => {},
+    /** While this is false, what there is to read is for another process. */
+    private readonly mayRead: () => boolean = () => true,
   ) {}
 
   open(): void {
     if (this.stop || this.hasEnded) return;
-    const take = () => void this.take(FULL_READ_BYTES);
+    const take = () => void (this.mayRead() ? this.take(FULL_READ_BYTES) : this.standAside());
     try {
       this.stop = watchDescriptor(this.fd, 'readable', take);
     } catch (error) {
@@ -46,6 +49,15 @@ export class Inlet {
   /** Delivers all that is waiting, open or not. `most` bounds that against a writer who keeps up. */
   drain(most: number): void {
     for (let left = most, taken = 1; left > 0 && taken > 0; left -= taken) taken = this.take(1);
+  }
+
+  private standAside(): void {
+    this.shut();
+    const timer = setTimeout(() => {
+      this.shut();
+      this.open();
+    }, STAND_ASIDE_MS);
+    this.stop = () => clearTimeout(timer);
   }
 
   private take(fullRead: number): number {

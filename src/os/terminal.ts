@@ -93,7 +93,10 @@ export function toPortable(modes: Modes): PortableModes {
   return { input, output, local, characters: modes.subarray(CHARACTERS_AT, CHARACTERS_AT + CHARACTER_COUNT) };
 }
 
-export function fromPortable({ input, output, local, characters }: PortableModes, base: Modes): Modes {
+export function fromPortable(
+  { input, output, local, characters }: PortableModes,
+  base: Modes = Buffer.alloc(TERMIOS_BYTES),
+): Modes {
   const modes = Buffer.from(base);
   modes.writeUInt32LE(input, 0);
   modes.writeUInt32LE(output, 4);

@@ -15,17 +15,12 @@ import {
   event,
   Refused,
 } from './frames.ts';
+import { SESSION_NAME } from './limits.ts';
 import { Bytes } from './values.ts';
 
-export const SessionName = v.pipe(
-  v.string(),
-  v.regex(
-    /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$/,
-    "a session's name is up to 64 letters, digits, `_`, `.` and `-`, and starts with neither `.` nor `-`",
-  ),
-);
+export const SessionName = v.pipe(v.string(), v.regex(SESSION_NAME.pattern, SESSION_NAME.rule));
 
-export const Extent = v.pipe(Count, v.minValue(1), v.maxValue(2 ** 16 - 1));
+const Extent = v.pipe(Count, v.minValue(1), v.maxValue(2 ** 16 - 1));
 const Flags = v.pipe(Count, v.maxValue(2 ** 32 - 1));
 
 /** The `c_iflag`, `c_oflag`, `c_lflag` and `c_cc` of a `struct termios`, as Linux numbers them. */

@@ -35,3 +35,8 @@ export const OUTPUT_WINDOW_BYTES = 2 ** 20;
 export const INPUT_WINDOW_BYTES = 2 ** 20;
 /** Output that a named session keeps for a front-end that is away. */
 export const REPLAY_BYTES = 4 * 2 ** 20;
+
+export const SESSION_NAME = {
+  pattern: /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$/,
+  rule: "a session's name is up to 64 letters, digits, `_`, `.` and `-`, and starts with neither `.` nor `-`",
+};

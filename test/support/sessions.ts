@@ -11,6 +11,8 @@ import { openSession } from '../../src/index.ts';
 export const TRANSPORTS = ['identity', 'child'] as const;
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const RAL = `${ROOT}dist/ral.cjs`;
+/** For `--via`: a bridge on this machine. */
+export const LOCAL_BRIDGE = `exec "${process.execPath}" "${RAL}" bridge`;
 
 export function scratchDirectory() {
   const directory = realpathSync(mkdtempSync(`${tmpdir()}/ral-test-`));

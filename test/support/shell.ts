@@ -6,8 +6,12 @@ import { expect, onTestFinished } from 'vitest';
 import { RAL, scratchDirectory } from './sessions.ts';
 import { startTerminal } from './terminal.ts';
 
-/** RAL_TEST_SHELL_ARGS, a JSON list such as `["--via", "ral bridge"]`, runs the same tests another way. */
-export const SHELL = [process.execPath, RAL, ...JSON.parse(process.env.RAL_TEST_SHELL_ARGS ?? '[]')];
+export const SHELL = [process.execPath, RAL];
+
+/** Makes every shell of this test file reach its engine through `command`. */
+export function reachEnginesVia(command) {
+  SHELL.push('--via', command);
+}
 
 const AT_PROMPT = /❯$/;
 

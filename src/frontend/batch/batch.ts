@@ -8,22 +8,13 @@ import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
 import type { Transport } from '../../protocol/connection.ts';
 import type { Cause, Report } from '../../protocol/frames.ts';
 import { complain, type RunRequest, say, UsageError } from '../command-line.ts';
-import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
+import { type ClientOptions, EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
+import type { Route } from '../route.ts';
 import { endOrphanedCommands, inheritOrphans } from './orphans.ts';
 import { readScript } from './script.ts';
+import { onSignals, SIGNALS_TO_ABORT } from './signals.ts';
 
-const SIGNAL_CAUSES = {
-  SIGINT: 'interrupted',
-  SIGQUIT: 'aborted',
-  SIGTERM: 'terminated',
-  SIGHUP: 'terminated',
-  // Left to Node, it would open the inspector.
-  SIGUSR1: 'terminated',
-} as const;
-/** The first signal starts the cleanup. This many give up on it. */
-const SIGNALS_TO_ABORT = 3;
-
-export async function runBatch(request: RunRequest, transport: Transport): Promise<number> {
+export async function runBatch(request: RunRequest, route: Route): Promise<number> {
   keepStderrBlocking();
   const cwd = workingDirectory();
   const script = readScript(request.source, cwd);
@@ -35,21 +26,28 @@ export async function runBatch(request: RunRequest, transport: Transport): Promi
     );
     if (isUndecodable) complain(`${name} is not UTF-8, so ral cannot use it; programs still receive it`, 0);
   }
-  const client = new EngineClient({
-    transport,
-    attach: {
-      builtins: ['watch', 'detach'],
-      cwd,
-      environment,
-      strays: { kind: 'leave' },
-      endpoint: { kind: 'fds', terminal: terminal !== undefined },
-      recursionLimit: request.recursionLimit,
-      capabilities: request.capabilities,
-    },
-    descriptors: terminal === undefined ? [0, 1, 2] : [0, 1, 2, terminal],
-    afterLoss: endOrphanedCommands,
-  });
-  if (request.transport === 'child') inheritOrphans();
+  const attach: ClientOptions['attach'] = {
+    builtins: ['watch', 'detach'],
+    cwd,
+    environment,
+    strays: { kind: 'leave' },
+    endpoint: { kind: 'fds', terminal: terminal !== undefined },
+    recursionLimit: request.recursionLimit,
+    capabilities: request.capabilities,
+  };
+  const runner =
+    'transport' in route
+      ? directRun(request, route.transport, attach, terminal)
+      : new (await import('./bridged.ts')).BridgedRun(
+          request,
+          route.openLink,
+          attach,
+          terminal,
+          script.text === '',
+        );
+  const { client } = runner;
+  // The path is this machine's, and would mislead `use` on another.
+  if (request.destination?.via !== undefined) delete script.path;
   const turn: TurnRequest = {
     program: { kind: 'source', ...script, args: request.args },
     mode: request.check ? 'check' : 'script',
@@ -66,7 +64,7 @@ export async function runBatch(request: RunRequest, transport: Transport): Promi
   try {
     const [attachedAt, report] = await Promise.all([
       client.attached.then(() => performance.now()),
-      runTurn(client, turn),
+      runner.run(turn),
     ]);
     const reportedAt = performance.now();
     show(report, request);
@@ -80,12 +78,27 @@ export async function runBatch(request: RunRequest, transport: Transport): Promi
     if (report.kind === 'ran' && report.cause === 'interrupted' && isForegroundJob()) dieOfInterrupt();
     return report.status;
   } catch (error) {
-    if (error instanceof SessionError) return complain(error.message, 1);
+    if (error instanceof SessionError) return runner.complainOf(error);
     throw error;
   }
 }
 
-/** Signals are the front-end's. They reach the engine as cancels. */
+function directRun(
+  request: RunRequest,
+  transport: Transport,
+  attach: ClientOptions['attach'],
+  terminal: number | undefined,
+) {
+  const descriptors = terminal === undefined ? [0, 1, 2] : [0, 1, 2, terminal];
+  const client = new EngineClient({ transport, attach, descriptors, afterLoss: endOrphanedCommands });
+  if (request.transport === 'child') inheritOrphans();
+  return {
+    client,
+    run: (turn: TurnRequest) => runTurn(client, turn),
+    complainOf: (error: SessionError) => complain(error.message, 1),
+  };
+}
+
 function runTurn(client: EngineClient, turn: TurnRequest): Promise<Report> {
   return new Promise((report, lost) => {
     const id = client.dispatch(turn, { report, lost });
@@ -95,7 +108,7 @@ function runTurn(client: EngineClient, turn: TurnRequest): Promise<Report> {
       if (mayBeKey) client.cancel(id, cause, true);
       else client.cancel(id, ++insistence >= SIGNALS_TO_ABORT ? 'aborted' : cause);
     };
-    for (const [signal, cause] of Object.entries(SIGNAL_CAUSES)) process.on(signal, () => relay(cause));
+    onSignals(relay);
   });
 }
 

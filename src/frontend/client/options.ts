@@ -2,6 +2,7 @@
 
 import * as v from 'valibot';
 import { HookKind, Milliseconds, type Capabilities as WireCapabilities } from '../../protocol/frames.ts';
+import { SESSION_NAME } from '../../protocol/limits.ts';
 import type { Input, Value } from './values.ts';
 
 /** The name of a shipped profile or the path of a file. Of several, only what all allow is allowed. */
@@ -40,6 +41,39 @@ export interface SessionOptions {
   /** `child`, the default, runs the engine in a process of its own; `identity` runs it in this one. */
   readonly transport?: 'child' | 'identity' | undefined;
   readonly recursionLimit?: number | undefined;
+  /**
+   * A command whose stdio leads to `ral bridge`: text for `sh -c`, or a program and its arguments. `cwd` and `env`
+   * are then the far side's, and default to the bridge's own.
+   */
+  readonly via?: string | readonly string[] | undefined;
+  /** Joins the session of this name, or starts it. It outlives `close` and this process. */
+  readonly name?: string | undefined;
+  /** Gives the session a terminal of this size, on which `run` and `bash` run. */
+  readonly terminal?: TerminalSize | undefined;
+  /** How long a bridge may leave pings unanswered before the session counts as lost. Defaults to 30 seconds. */
+  readonly linkTimeoutMs?: number | undefined;
+}
+
+export interface TerminalSize {
+  readonly columns: number;
+  readonly rows: number;
+}
+
+export interface CloseOptions {
+  /** Ends a named session, which would otherwise go on. */
+  readonly end?: boolean | undefined;
+}
+
+export interface ScreenOptions {
+  /** Starts with what has scrolled off the screen, and joins rows that wrapped. */
+  readonly scrollback?: boolean | undefined;
+}
+
+export type ScreenWaitOptions = Omit<WaitOptions, 'cursor'>;
+
+export interface QuietOptions extends ScreenWaitOptions {
+  /** How long nothing must have been written. Defaults to 200. */
+  readonly quietMs?: number | undefined;
 }
 
 interface CommonOptions {
@@ -62,6 +96,8 @@ export interface RunOptions extends CommonOptions {
   readonly mergeOutput?: boolean | undefined;
   /** `rendered` gives the value as text for a person, blocks included; `none` does not fetch it. */
   readonly result?: 'data' | 'rendered' | 'none' | undefined;
+  /** In a session with a terminal, `false` keeps this turn off it, and captures its streams. */
+  readonly terminal?: boolean | undefined;
   /** Chunks never end in the middle of a character. */
   readonly onStdout?: ((chunk: Buffer) => void) | undefined;
   readonly onStderr?: ((chunk: Buffer) => void) | undefined;
@@ -127,7 +163,23 @@ const common = {
   timeoutMs: Milliseconds,
 };
 
+/** The emulator holds every cell in memory. */
+const Extent = v.pipe(Count, v.minValue(2), v.maxValue(1000));
+export const checkTerminalSize = checker<TerminalSize>({ columns: Extent, rows: Extent });
+export const checkCloseOptions = checker<CloseOptions>({ end: v.boolean() });
+export const checkScreenOptions = checker<ScreenOptions>({ scrollback: v.boolean() });
+export const checkScreenWaitOptions = checker<ScreenWaitOptions>({ timeoutMs: Milliseconds, signal: Signal });
+export const checkQuietOptions = checker<QuietOptions>({
+  quietMs: Milliseconds,
+  timeoutMs: Milliseconds,
+  signal: Signal,
+});
+
 export const checkSessionOptions = checker<SessionOptions>({
+  via: v.union([Path, v.pipe(v.array(CString), v.nonEmpty())], 'expected a command, as text or as a list'),
+  name: v.pipe(v.string(), v.regex(SESSION_NAME.pattern, SESSION_NAME.rule)),
+  terminal: v.strictObject({ columns: Extent, rows: Extent }),
+  linkTimeoutMs: v.pipe(Milliseconds, v.minValue(100)),
   builtins: v.array(v.picklist(['agent'])),
   capabilities,
   cwd: CString,
@@ -141,6 +193,7 @@ export const checkRunOptions = checker<RunOptions>({
   signal: Signal,
   detachedLimitMs: Milliseconds,
   mergeOutput: v.boolean(),
+  terminal: v.boolean(),
   result: v.picklist(['data', 'rendered', 'none']),
   onStdout: v.function(),
   onStderr: v.function(),

@@ -72,6 +72,10 @@ export class Capture {
 
   constructor(private readonly onChunk: ((chunk: Buffer) => void) | undefined) {}
 
+  get total(): number {
+    return this.headBytes + (this.tail?.end ?? 0);
+  }
+
   add(bytes: Buffer): void {
     const room = KEPT_BYTES / 2 - this.headBytes;
     if (room > 0) {

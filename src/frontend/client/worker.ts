@@ -120,7 +120,7 @@ export class HostWorker implements Worker {
   }
 }
 
-function regexFor(pattern: string | RegExp): RegExp {
+export function regexFor(pattern: string | RegExp): RegExp {
   if (typeof pattern === 'string') return new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
   if (!isRegExp(pattern)) throw new TypeError('the pattern must be a string or a RegExp');
   return new RegExp(pattern.source, pattern.flags.replace(/[gy]/g, ''));

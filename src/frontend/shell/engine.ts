@@ -2,6 +2,7 @@
 
 import * as v from 'valibot';
 import { environmentEntries } from '../../os/startup.ts';
+import type { NamedSession } from '../../protocol/bridge-frames.ts';
 import type { Transport } from '../../protocol/connection.ts';
 import {
   type Capabilities,
@@ -14,6 +15,8 @@ import {
 import type { WireValue } from '../../protocol/values.ts';
 import { fromWire } from '../client/values.ts';
 import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
+import type { ProgramLink } from '../remote/program-link.ts';
+import type { Route } from '../route.ts';
 import type { ShellTerminal } from './terminal.ts';
 
 /** The first Ctrl-C starts the cleanup. This many give up on it, and on an engine that does not answer. */
@@ -38,7 +41,7 @@ const SessionState = v.object({
 export type SessionState = v.InferOutput<typeof SessionState>;
 
 export interface EngineOptions {
-  readonly transport: Transport;
+  readonly route: Route;
   readonly terminal: ShellTerminal;
   readonly cwd: string;
   readonly recursionLimit: number | undefined;
@@ -58,13 +61,28 @@ export class ShellEngine {
   readonly client: EngineClient;
   /** Why the engine is gone, once it is. */
   loss: SessionError | undefined;
+  readonly link: ProgramLink | undefined;
+  /** Set if it is a named session that was running already: the lines that an earlier front-end left running there. */
+  earlier: { readonly line: string; readonly report: Promise<Report | undefined> }[] | undefined;
   private readonly terminal: ShellTerminal;
   private readonly outputs = new Map<number, TurnOptions['onOutput']>();
   private keysHeard = 0;
 
-  constructor({ transport, terminal, cwd, recursionLimit, capabilities, onEvent }: EngineOptions) {
+  constructor({ route, terminal, cwd, recursionLimit, capabilities, onEvent }: EngineOptions) {
     const { descriptor, controlsJobs } = terminal;
     this.terminal = terminal;
+    let transport: Transport;
+    if ('transport' in route) transport = route.transport;
+    else {
+      const stdio = {
+        terminal: controlsJobs ? descriptor : undefined,
+        promptsOn: descriptor,
+        readsLines: true,
+      };
+      this.link = route.openLink(stdio, (session) => this.rejoin(session));
+      terminal.relay = this.link.stdio;
+      transport = this.link.transport;
+    }
     this.client = new EngineClient({
       transport,
       attach: {
@@ -128,11 +146,30 @@ export class ShellEngine {
 
   /** A key reached the front-end, and not a job. It is meant for all that the person is waiting for. */
   passKey(cause: Cause): void {
+    this.link?.noteInterrupt();
     const insists = this.terminal.controlsJobs && ++this.keysHeard >= KEYS_TO_ABORT;
     for (const id of this.outputs.keys()) {
       if (insists) this.client.cancel(id, 'aborted');
       else this.client.cancel(id, cause, true);
     }
     if (this.outputs.size === 0) this.keysHeard = 0;
+  }
+
+  private rejoin({ resumed, nextId, turns }: NamedSession): void {
+    this.client.continueFrom(nextId);
+    if (!resumed) return;
+    this.earlier = [];
+    for (const { id, title, role, worker } of turns) {
+      if (worker !== undefined) continue;
+      this.outputs.set(id, undefined);
+      const report = new Promise<Report | undefined>((resolve) => {
+        const settle = (report?: Report) => {
+          this.outputs.delete(id);
+          resolve(report);
+        };
+        this.client.adopt(id, { report: settle, lost: () => settle() });
+      });
+      if (role === 'source') this.earlier.push({ line: title, report });
+    }
   }
 }

@@ -51,8 +51,11 @@ export class Notices {
 
   private showHeld(): void {
     if (this.droppedLength > 0)
-      say(2, `ral: ${this.droppedLength} bytes from \`watch\` were dropped while a program had the screen\n`);
-    say(1, this.held);
+      this.terminal.show(
+        2,
+        `ral: ${this.droppedLength} bytes from \`watch\` were dropped while a program had the screen\n`,
+      );
+    this.terminal.show(1, this.held);
     this.held = '';
     this.droppedLength = 0;
   }

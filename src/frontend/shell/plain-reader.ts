@@ -1,10 +1,11 @@
 // The plain surface: the terminal's own line discipline does the editing, or the lines come from a pipe or a file.
 
 import { isUtf8 } from 'node:buffer';
-import { isReadable, isTerminal, readBorrowed } from '../../os/descriptors.ts';
+import { isTerminal } from '../../os/descriptors.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
 import { say } from '../command-line.ts';
+import { hasKeys, readKeys } from '../typed-ahead.ts';
 import { isUnfinished } from './editor/syntax.ts';
 import type { Input, LineReader, ReadRequest } from './line-reader.ts';
 
@@ -55,7 +56,7 @@ export class PlainReader implements LineReader {
         resolve(line);
       };
       const take = () => {
-        while (isReadable(0)) {
+        while (hasKeys()) {
           const byte = readByte();
           if (byte !== undefined) bytes.push(byte);
           if (byte === undefined || byte === NEWLINE)
@@ -73,7 +74,7 @@ export class PlainReader implements LineReader {
 
 function readByte(): number | undefined {
   try {
-    return readBorrowed(0, 1)[0];
+    return readKeys(1)[0];
   } catch (error) {
     if (isSystemError(error)) return undefined;
     throw error;

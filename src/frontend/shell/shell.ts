@@ -3,10 +3,10 @@
 import { isTerminal } from '../../os/descriptors.ts';
 import { sendSignal, signals } from '../../os/processes.ts';
 import { logicalDirectory } from '../../os/startup.ts';
-import type { Transport } from '../../protocol/connection.ts';
 import type { Program, Report } from '../../protocol/frames.ts';
 import { complain, type RunRequest, say } from '../command-line.ts';
 import { SessionError } from '../engine-client.ts';
+import type { Route } from '../route.ts';
 import { PROMPT_SOURCE, showDiagnostics, showValue, unfinishedWork } from './display.ts';
 import { hookCall, type SessionState, ShellEngine, type TurnOptions } from './engine.ts';
 import { failedAsBash, withHome, withPrevious } from './habits.ts';
@@ -27,14 +27,16 @@ class Leave {
   constructor(readonly status: number) {}
 }
 
-export async function runShell(request: RunRequest, transport: Transport): Promise<number> {
-  const shell = new Shell(request, transport);
+export async function runShell(request: RunRequest, route: Route): Promise<number> {
+  const shell = new Shell(request, route);
   try {
     return await shell.run();
   } catch (error) {
     if (error instanceof Leave) return error.status;
-    if (error instanceof SessionError) return complain(error.message, 1);
-    throw error;
+    if (!(error instanceof SessionError)) throw error;
+    const { link } = shell.engine;
+    if (link?.isAttached) shell.terminal.freshLine();
+    return complain(error.message + (link?.advice ?? ''), link?.lostStatus ?? 1);
   } finally {
     await shell.close();
   }
@@ -59,7 +61,7 @@ class Shell implements ServiceHost {
 
   constructor(
     private readonly request: RunRequest,
-    private readonly transport: Transport,
+    private readonly route: Route,
   ) {}
 
   async run(): Promise<number> {
@@ -67,9 +69,10 @@ class Shell implements ServiceHost {
     await Promise.all([this.start(), preloadSurface(this.terminal)]);
     const wanted = this.request.surface ?? this.state.settings.surface;
     this.reader = await openSurface(wanted, this.terminal, new ShellServices(this));
+    for (const { line, report } of this.engine.earlier ?? []) await this.conclude(line, line, await report);
     for (;;) {
       const input = await this.read(this.reader);
-      if (input.kind === 'end') await this.leave(this.lastStatus, isTerminal(0));
+      if (input.kind === 'end') await this.endInput();
       else if (input.kind === 'line' && input.text.trim() !== '') await this.submit(input.text);
     }
   }
@@ -109,12 +112,12 @@ class Shell implements ServiceHost {
   private async start(): Promise<void> {
     // A ceiling is resolved against this directory, so every engine starts in it, wherever the last one had gone.
     let cwd = this.firstDirectory;
-    const { transport, terminal, request, notices } = this;
+    const { route, terminal, request, notices } = this;
     let readsFiles = request.startupFiles;
     for (let attempt = 1; ; attempt++) {
       const { recursionLimit, capabilities } = request;
       const engine = new ShellEngine({
-        transport,
+        route,
         terminal,
         cwd,
         recursionLimit,
@@ -123,7 +126,8 @@ class Shell implements ServiceHost {
       });
       this.engine = engine;
       const isAttached = await engine.client.attached.then(Boolean, () => false);
-      if (isAttached && readsFiles) await this.runStartupFiles();
+      if (engine.earlier) await Promise.all(engine.earlier.map(({ report }) => report));
+      else if (isAttached && readsFiles) await this.runStartupFiles();
       const state = await engine.state();
       this.checkNotEnding();
       if (state) {
@@ -133,7 +137,9 @@ class Shell implements ServiceHost {
           .catch(() => this.reader?.close());
         return;
       }
-      const isFinal = engine.loss?.code === 'refused' && (capabilities !== undefined || cwd === '/');
+      const isFinal = engine.link
+        ? engine.link.loss !== 'engine'
+        : engine.loss?.code === 'refused' && (capabilities !== undefined || cwd === '/');
       if (isFinal || attempt === START_ATTEMPTS)
         throw engine.loss ?? new SessionError('lost', 'the engine did not start');
       void engine.client.close();
@@ -163,8 +169,9 @@ class Shell implements ServiceHost {
   /** Replaces an engine that has been lost. Whoever asks meanwhile waits for the same one. */
   private recover(): Promise<void> {
     this.checkNotEnding();
-    const { loss } = this.engine;
+    const { loss, link } = this.engine;
     if (loss === undefined) return this.restarting ?? Promise.resolve();
+    if (link && link.loss !== 'engine') throw loss;
     this.restarting ??= this.replaceEngine(loss).then(() => {
       this.restarting = undefined;
     });
@@ -219,7 +226,7 @@ class Shell implements ServiceHost {
   }
 
   private async submit(text: string): Promise<void> {
-    const { terminal, previousDirectory } = this;
+    const { previousDirectory } = this;
     const back = withPrevious(text, PREVIOUS);
     if (back && !previousDirectory) return void complain('cd: there is no previous directory', 1);
     const line = withHome(back ?? text);
@@ -230,6 +237,12 @@ class Shell implements ServiceHost {
       terminal: 'leased',
       result: 'shown',
     });
+    await this.conclude(text, line, report);
+  }
+
+  /** `text` was typed, and `line` is what ran for it. */
+  private async conclude(text: string, line: string, report: Report | undefined): Promise<void> {
+    const { terminal } = this;
     if (report === undefined) await terminal.evictJob();
     this.checkNotEnding();
     terminal.putRight();
@@ -253,11 +266,21 @@ class Shell implements ServiceHost {
     if (this.bashRetry !== undefined && reader?.bashKey) say(2, `${reader.bashKey} runs that line in bash\n`);
   }
 
+  /** A named session is left running. Only `exit` ends it. */
+  private async endInput(): Promise<void> {
+    const name = this.request.destination?.name;
+    if (name === undefined) return this.leave(this.lastStatus, isTerminal(0));
+    throw new Leave(complain(`the session '${name}' goes on; \`exit\` there would end it`, this.lastStatus));
+  }
+
   /** Asking twice in a row leaves, whatever is unfinished. */
   private async leave(status: number, mayWarn: boolean): Promise<void> {
     const state = mayWarn && !this.warnedOfExit ? await this.engine.state() : undefined;
     const work = state && unfinishedWork(state);
-    if (!work) throw new Leave(status);
+    if (!work) {
+      if (this.engine.link) this.engine.link.endsSession = true;
+      throw new Leave(status);
+    }
     this.warnedOfExit = true;
     say(2, `ral: leaving would end ${work}; exit again to do so\n`);
   }

@@ -17,16 +17,12 @@ import {
   writeModes,
 } from '../../os/terminal.ts';
 import { say } from '../command-line.ts';
+import type { LocalStdio } from '../remote/local-stdio.ts';
+import { RESET_SCREEN } from '../screen-reset.ts';
 
 const DEFAULT_SIZE = { columns: 80, rows: 24 };
 /** An orphaned group cannot be stopped, so it would wait for the foreground for ever. */
 const FOREGROUND_ATTEMPTS = 16;
-/**
- * Undoes what a full-screen program leaves: the alternate screen (entered first, so that leaving it cannot move the
- * cursor of the ordinary one), a scrolling region, attributes, a hidden cursor, and the keypad, mouse, focus and paste modes.
- */
-const RESET_SCREEN =
-  '\x1b[?1049h\x1b[r\x1b[?1049l\x1b[m\x1b[?25h\x1b[?7h\x1b[?1l\x1b>\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[>4m';
 
 export class ShellTerminal {
   /** The controlling terminal, whatever stdio is. */
@@ -36,6 +32,8 @@ export class ShellTerminal {
   /** It is a terminal that understands escape sequences. */
   readonly isCapable = isTerminal(1) && isTerminal(2) && (process.env.TERM ?? 'dumb') !== 'dumb';
   readonly color = this.isCapable && !process.env.NO_COLOR;
+  /** Set when jobs run on the terminal of a bridge. */
+  relay: LocalStdio | undefined;
   private readonly formerGroup = ownGroup();
   private modes: Modes | undefined;
 
@@ -58,6 +56,7 @@ export class ShellTerminal {
 
   /** Whether a program has it in raw mode, and would be spoiled by other output. */
   get isRaw(): boolean {
+    if (this.relay?.isRelaying) return this.relay.isFarRaw;
     const modes = this.controlsJobs ? readModes(0) : undefined;
     return modes !== undefined && !isCooked(modes);
   }
@@ -70,6 +69,11 @@ export class ShellTerminal {
     const modes = readModes(0);
     if (modes && isCooked(modes)) this.modes = modes;
     else writeModes(0, this.modes);
+  }
+
+  /** Writes the shell's own lines, even while a turn has the terminal. */
+  show(fd: 1 | 2, text: string): void {
+    say(fd, this.relay?.isRelaying ? text.replaceAll('\n', '\r\n') : text);
   }
 
   resetScreen(): void {

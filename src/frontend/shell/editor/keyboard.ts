@@ -1,9 +1,9 @@
 // Keys from standard input. It reads no further than the key in hand, so whatever follows the Enter that
 // runs a command is still in the terminal for that command.
 
-import { isReadable, readBorrowed } from '../../../os/descriptors.ts';
 import { isSystemError } from '../../../os/libc.ts';
 import { watchDescriptor } from '../../../os/readiness.ts';
+import { hasKeys, readKeys } from '../../typed-ahead.ts';
 import { type Key, KeyDecoder } from './keys.ts';
 
 /** How long the rest of a sequence may trail its Escape. */
@@ -45,7 +45,7 @@ export class Keyboard {
     while (this.stopWatching) {
       const key = decoded.shift();
       if (key) listener.key(key);
-      else if (performance.now() < deadline && isReadable(0)) {
+      else if (performance.now() < deadline && hasKeys()) {
         const bytes = read(decoder.appetite);
         if (bytes === undefined) return listener.hangUp();
         decoded.push(...decoder.push(bytes));
@@ -57,14 +57,14 @@ export class Keyboard {
   };
 
   private readonly decide = (): void => {
-    if (!isReadable(0)) this.decoded.push(...this.decoder.flush());
+    if (!hasKeys()) this.decoded.push(...this.decoder.flush());
     this.take();
   };
 }
 
 function read(most: number): Buffer | undefined {
   try {
-    const bytes = readBorrowed(0, most);
+    const bytes = readKeys(most);
     return bytes.length > 0 ? bytes : undefined;
   } catch (error) {
     if (!isSystemError(error)) throw error;

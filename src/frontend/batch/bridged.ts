@@ -1,0 +1,98 @@
+// A batch run whose engine is behind a bridge.
+
+import { describeSystemError } from '../../os/libc.ts';
+import { windowSize } from '../../os/terminal.ts';
+import type { EarlierTurn } from '../../protocol/bridge-frames.ts';
+import type { Report } from '../../protocol/frames.ts';
+import { oneLine } from '../../protocol/transports/handshake.ts';
+import { complain, type RunRequest, say } from '../command-line.ts';
+import { type ClientOptions, EngineClient, type SessionError, type TurnRequest } from '../engine-client.ts';
+import type { ProgramLink } from '../remote/program-link.ts';
+import type { OpenLink } from '../route.ts';
+import { onSignals, SIGNALS_TO_ABORT } from './signals.ts';
+
+export class BridgedRun {
+  readonly client: EngineClient;
+  private readonly link: ProgramLink;
+  /** The turns that a signal is meant for. */
+  private readonly ids: number[] = [];
+  private signalsHeard = 0;
+  /** Of the last turn that an earlier front-end left in a named session. */
+  private earlierReport: Promise<Report> | undefined;
+
+  /** With `takesOver`, this run has no program of its own, and stands in for the one that was cut off. */
+  constructor(
+    request: RunRequest,
+    openLink: OpenLink,
+    attach: ClientOptions['attach'],
+    terminal: number | undefined,
+    private readonly takesOver: boolean,
+  ) {
+    // Every run that joins a named session must find its stdio the same.
+    const isNamed = request.destination?.name !== undefined;
+    const stdio = { terminal: isNamed ? undefined : terminal, promptsOn: terminal, keepsApart: isNamed };
+    const link = openLink(stdio, ({ nextId, turns }) => {
+      this.client.continueFrom(nextId);
+      this.adopt(turns.filter(({ worker }) => worker === undefined));
+    });
+    this.link = link;
+    this.client = new EngineClient({
+      transport: link.transport,
+      attach,
+      onEvent(event) {
+        if (event.kind === 'output') say(takesOver && event.stream === 'stdout' ? 1 : 2, event.bytes);
+        else if (event.kind === 'watch-output') say(link.stdio.divertsOutput ? 2 : 1, event.bytes);
+      },
+    });
+    onSignals((cause, signal) => {
+      if (isNamed && signal === 'SIGHUP') return void this.client.close();
+      const insists = ++this.signalsHeard >= SIGNALS_TO_ABORT;
+      for (const id of this.ids) this.client.cancel(id, insists ? 'aborted' : cause);
+      link.noteInterrupt();
+    });
+    process.on('SIGWINCH', () => {
+      const size = terminal === undefined ? undefined : windowSize(terminal);
+      if (size) this.client.resize(size.columns, size.rows);
+    });
+  }
+
+  async run(turn: TurnRequest): Promise<Report> {
+    const { client, link } = this;
+    await client.attached;
+    const earlier = await this.earlierReport;
+    const wasStopped = earlier?.kind === 'ran' && earlier.cause !== undefined && this.signalsHeard > 0;
+    const report =
+      earlier && (this.takesOver || wasStopped)
+        ? earlier
+        : await new Promise<Report>((report, lost) => this.ids.push(client.dispatch(turn, { report, lost })));
+    const { failure } = link.stdio;
+    if (failure === undefined) return report;
+    return {
+      kind: 'static',
+      status: complain(`cannot write the output: ${describeSystemError(failure)}`, 1),
+      diagnostics: [],
+    };
+  }
+
+  /** Tells of a session that could not be reached, or was lost. */
+  complainOf(error: SessionError): number {
+    return complain(error.message + this.link.advice, this.link.lostStatus);
+  }
+
+  private adopt(turns: readonly EarlierTurn[]): void {
+    const { client, link, takesOver } = this;
+    link.stdio.divertsOutput = turns.length > 0 && !takesOver;
+    const reports = turns.map(async ({ id, title, role }) => {
+      this.ids.push(id);
+      const report = await new Promise<Report>((report, lost) => client.adopt(id, { report, lost }));
+      if (role === 'source' && !(takesOver && id === turns.at(-1)?.id))
+        complain(`the earlier turn \`${oneLine(title, 'first')}\` ended with status ${report.status}`, 0);
+      return report;
+    });
+    if (reports.length === 0) return;
+    this.earlierReport = Promise.all(reports).then((all) => {
+      link.stdio.divertsOutput = false;
+      return all.at(-1) as Report;
+    });
+  }
+}

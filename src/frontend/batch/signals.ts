@@ -1,0 +1,18 @@
+// Signals are the front-end's. They reach the engine as cancels.
+
+import type { Cause } from '../../protocol/frames.ts';
+
+const SIGNAL_CAUSES = {
+  SIGINT: 'interrupted',
+  SIGQUIT: 'aborted',
+  SIGTERM: 'terminated',
+  SIGHUP: 'terminated',
+  // Left to Node, it would open the inspector.
+  SIGUSR1: 'terminated',
+} as const;
+/** The first signal starts the cleanup. This many give up on it. */
+export const SIGNALS_TO_ABORT = 3;
+
+export function onSignals(hear: (cause: Cause, signal: string) => void): void {
+  for (const [signal, cause] of Object.entries(SIGNAL_CAUSES)) process.on(signal, () => hear(cause, signal));
+}

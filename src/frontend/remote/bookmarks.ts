@@ -1,0 +1,42 @@
+// A link that is cut loses the last acknowledgements too. The front-end then leaves a note of how far it got, so
+// that the next one on this machine is not sent those events again. Without the note nothing is lost.
+
+import { createHash } from 'node:crypto';
+import { closeSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { pathThrough } from '../../os/handles.ts';
+import { openPrivateDirectory, sessionsDirectory } from '../../os/private-directory.ts';
+import { Bookmark } from '../../protocol/bridge-frames.ts';
+
+export class BookmarkFile {
+  private readonly name: string;
+
+  /** `session` is whatever tells it from the others that this user reaches. */
+  constructor(session: unknown) {
+    this.name = `${createHash('sha256').update(JSON.stringify(session)).digest('hex').slice(0, 32)}.bookmark`;
+  }
+
+  read(): Bookmark | undefined {
+    return this.using((path) => v.parse(Bookmark, JSON.parse(readFileSync(path, 'utf8'))));
+  }
+
+  write(bookmark: Bookmark): void {
+    this.using((path) => writeFileSync(path, JSON.stringify(bookmark)));
+  }
+
+  remove(): void {
+    this.using((path) => rmSync(path, { force: true }));
+  }
+
+  private using<T>(use: (path: string) => T): T | undefined {
+    let directory: number | undefined;
+    try {
+      directory = openPrivateDirectory(sessionsDirectory());
+      return use(`${pathThrough(directory)}/${this.name}`);
+    } catch {
+      return undefined;
+    } finally {
+      if (directory !== undefined) closeSync(directory);
+    }
+  }
+}

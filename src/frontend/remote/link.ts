@@ -1,0 +1,273 @@
+// A bridge, made to look like an engine. What only a bridge speaks is dealt with here and by the local end, so a
+// front-end meets the same frames as on any other transport.
+
+import { installedPath } from '../../installation.ts';
+import {
+  type BridgeAttach,
+  type BridgeAttached,
+  type BridgeControl,
+  type BridgeEvent,
+  type FromBridge,
+  type NamedSession,
+  type ToBridge,
+  validateFromBridge,
+} from '../../protocol/bridge-frames.ts';
+import type { Connection, Receiver, Transport } from '../../protocol/connection.ts';
+import type { Attach, Dispatch, FrontEndFrame } from '../../protocol/frames.ts';
+import { OUTPUT_WINDOW_BYTES } from '../../protocol/limits.ts';
+import { type Command, type CommandOptions, commandTransport } from '../../protocol/transports/command.ts';
+import { BookmarkFile } from './bookmarks.ts';
+import { InputChannel } from './input-channel.ts';
+import { DEFAULT_LINK_TIMEOUT_MS, LinkWatch } from './link-watch.ts';
+import type { FarEnd, LocalEnd } from './local-end.ts';
+
+/** Marks our own pings, whose answers go no further. */
+const WATCH_TOKEN = 2 ** 32 - 1;
+
+/** Which bridge, and which session of it. */
+export interface Destination {
+  /** Without it, the bridge runs on this machine. */
+  readonly via?: Command | undefined;
+  readonly name?: string | undefined;
+  readonly linkTimeoutMs?: number | undefined;
+}
+
+export interface LinkOptions extends Destination, Pick<CommandOptions, 'terminal' | 'onStderr'> {
+  readonly local: LocalEnd;
+  /** Takes the place of the attach's own, which are this machine's. */
+  readonly surroundings?: Pick<BridgeAttach, 'cwd' | 'environment' | 'inheritEnvironment'> | undefined;
+  /** Called as a named session is attached, before any event. */
+  readonly onNamed?: ((session: NamedSession) => void) | undefined;
+}
+
+export class BridgeLink implements FarEnd {
+  /** Whether a detach ends a named session, or leaves it running. */
+  endsSession = false;
+  /** Set unless the session ended in good order. After any but `engine`, connecting again is no cure. */
+  loss: 'engine' | 'taken-over' | 'link' | undefined;
+  hasTerminal = false;
+  readonly input = {
+    stdin: new InputChannel('stdin', (frame) => this.connection.send(frame)),
+    terminal: new InputChannel('terminal', (frame) => this.connection.send(frame)),
+  };
+  // These are set by `transport`, before anything reads them.
+  private connection!: Connection<ToBridge>;
+  private receiver!: Receiver;
+  private watch!: LinkWatch;
+  private readonly bookmarks: BookmarkFile | undefined;
+  private state: 'connecting' | 'attached' | 'leaving' | 'ended' = 'connecting';
+  private readonly early: FrontEndFrame[] = [];
+  /** What came after output that has not been written yet. */
+  private readonly backlog: (() => void)[] = [];
+  private isHurried = false;
+  private isPrompting = false;
+  private readonly leases = new Set<number>();
+  private instance: string | undefined;
+  private seen = 0;
+  private acknowledging: NodeJS.Immediate | undefined;
+  private eventsPassed = 0;
+  private creditOwed = 0;
+  private reason: string | undefined;
+
+  constructor(private readonly options: LinkOptions) {
+    const { via, name } = options;
+    this.bookmarks = name === undefined ? undefined : new BookmarkFile([via, name]);
+  }
+
+  /** For one use. */
+  readonly transport: Transport = (receiver) => {
+    const { via, terminal, onStderr, linkTimeoutMs = DEFAULT_LINK_TIMEOUT_MS } = this.options;
+    const command = via ?? [process.execPath, installedPath('dist/ral.cjs'), 'bridge'];
+    const onPrompt = () => (this.isPrompting = true);
+    this.receiver = receiver;
+    this.connection = commandTransport(command, { terminal, onStderr, onPrompt })(
+      {
+        receive: (input) => this.receive(input),
+        malformed: (reason) => this.cut(reason),
+        closed: (reason) => this.closed(reason),
+      },
+      [],
+    );
+    this.watch = new LinkWatch(linkTimeoutMs, this.ping, this.giveUp);
+    return {
+      send: (frame) => this.send(frame),
+      close: () => this.connection.close(),
+      kill: () => this.cut(),
+    };
+  };
+
+  get isAttached(): boolean {
+    return this.state !== 'connecting';
+  }
+
+  get wasNamed(): boolean {
+    return this.instance !== undefined;
+  }
+
+  consumed(bytes: number): void {
+    this.creditOwed += bytes;
+    if (this.creditOwed >= OUTPUT_WINDOW_BYTES / 4) {
+      this.control({ type: 'control', kind: 'credit', bytes: this.creditOwed });
+      this.creditOwed = 0;
+    }
+    this.catchUp();
+  }
+
+  endOutput(stream: 'stdout' | 'stderr'): void {
+    this.control({ type: 'control', kind: 'output-end', stream });
+  }
+
+  noteInterrupt(): void {
+    if (this.isAttached) this.watch.noteInterrupt();
+    else this.cut('interrupted before a bridge answered');
+  }
+
+  cut(reason?: string): void {
+    this.reason ??= reason;
+    this.hurry();
+    this.connection.kill();
+  }
+
+  private readonly ping = (): void => {
+    if (this.isAttached) this.control({ type: 'control', kind: 'ping', token: WATCH_TOKEN });
+    else if (this.isPrompting) this.watch.heard();
+  };
+
+  private readonly giveUp = (reason: string): void =>
+    this.cut(this.isAttached ? reason : `no bridge answered: ${reason}`);
+
+  private control(frame: BridgeControl): void {
+    this.connection.send(frame);
+  }
+
+  private send(frame: FrontEndFrame): void {
+    if (frame.type === 'attach') this.attach(frame);
+    else if (frame.type === 'detach') this.detach();
+    else if (!this.isAttached) this.early.push(frame);
+    else if (frame.type === 'dispatch') this.dispatch(frame);
+    else {
+      this.control(frame);
+      if (frame.kind === 'cancel') this.hurry();
+    }
+  }
+
+  private attach(frame: Attach): void {
+    const { name, local, surroundings } = this.options;
+    const session = name === undefined ? undefined : { name, bookmark: this.bookmarks?.read() };
+    this.connection.send({ ...frame, ...surroundings, endpoint: local.endpoint, session });
+  }
+
+  private detach(): void {
+    if (!this.isAttached) return this.cut('closed before a bridge answered');
+    this.hurry();
+    const keep = this.instance !== undefined && !this.endsSession;
+    if (keep) this.acknowledge();
+    // Whatever is on its way is for the next front-end.
+    if (keep && this.state === 'attached') this.state = 'leaving';
+    this.connection.send({ type: 'detach', keep });
+  }
+
+  private dispatch(frame: Dispatch): void {
+    const typedAhead = frame.terminal === 'leased' ? this.lease(frame.id) : undefined;
+    this.input.terminal.spend(typedAhead?.length ?? 0);
+    this.connection.send(typedAhead?.length ? { ...frame, typedAhead } : frame);
+    if (frame.stdin === 'inherit') this.options.local.startInput?.();
+  }
+
+  private lease(id: number): Uint8Array | undefined {
+    return this.leases.add(id).size === 1 ? this.options.local.beginLease?.() : undefined;
+  }
+
+  private receive(input: unknown): void {
+    this.watch.heard();
+    const checked = validateFromBridge(input);
+    if ('refusal' in checked) return this.cut(checked.refusal);
+    const { frame } = checked;
+    if (frame.type === 'event' && frame.kind === 'pong' && frame.token === WATCH_TOKEN) return;
+    if (frame.type === 'event' && frame.kind === 'input-credit')
+      return this.input[frame.stream].grant(frame.bytes);
+    const isOutput = frame.type === 'event' && frame.kind === 'stdio';
+    if (this.backlog.length > 0 || (this.mustWait && !isOutput)) this.backlog.push(() => this.handle(frame));
+    else this.handle(frame);
+  }
+
+  private get mustWait(): boolean {
+    return this.options.local.isCongested === true && !this.isHurried;
+  }
+
+  /** After a cancel, a reader who has stopped reading no longer holds the report back. */
+  private hurry(): void {
+    this.isHurried = true;
+    this.catchUp();
+  }
+
+  private catchUp(): void {
+    while (this.backlog.length > 0 && !this.mustWait) this.backlog.shift()?.();
+    if (this.instance === undefined || this.options.local.isCongested) return;
+    this.acknowledging ??= setImmediate(() => this.acknowledge());
+  }
+
+  private acknowledge(): void {
+    clearImmediate(this.acknowledging);
+    this.acknowledging = undefined;
+    if (this.state === 'attached')
+      this.control({ type: 'control', kind: 'acknowledge', sequence: this.seen });
+  }
+
+  private handle(frame: FromBridge): void {
+    if (frame.type === 'event') return this.hear(frame);
+    if (frame.type === 'attached') return this.attached(frame);
+    if (frame.type === 'lost') {
+      this.loss = frame.cause;
+      this.reason ??= frame.reason;
+      return;
+    }
+    if (frame.type === 'refused' || this.isAttached) this.state = 'ended';
+    this.receiver.receive(frame);
+  }
+
+  private attached({ terminal = false, session, ...frame }: BridgeAttached): void {
+    const { local, onNamed } = this.options;
+    this.state = 'attached';
+    this.hasTerminal = terminal;
+    this.instance = session?.instance;
+    local.connect(this);
+    if (session) onNamed?.(session);
+    for (const { id, leased } of session?.turns ?? []) {
+      const typedAhead = leased ? this.lease(id) : undefined;
+      if (typedAhead) this.input.terminal.write(typedAhead);
+    }
+    this.receiver.receive(frame);
+    for (const early of this.early.splice(0)) this.send(early);
+  }
+
+  private hear(event: BridgeEvent): void {
+    if (this.state === 'leaving') return;
+    const { local } = this.options;
+    this.seen = Math.max(this.seen, event.sequence + 1);
+    if (event.kind === 'stdio' || event.kind === 'modes' || event.kind === 'unread') local.hear(event);
+    else {
+      if (event.kind === 'report' && this.leases.delete(event.id) && this.leases.size === 0)
+        local.endLease?.();
+      event.sequence = this.eventsPassed++;
+      this.receiver.receive(event);
+    }
+    if (this.backlog.length === 0) this.catchUp();
+  }
+
+  private closed(diagnosis: string): void {
+    this.watch.stop();
+    this.backlog.push(() => {
+      const { state, instance, seen: sequence } = this;
+      const reason = this.reason ?? diagnosis;
+      this.state = 'ended';
+      if (state !== 'ended') this.loss ??= 'link';
+      if (instance !== undefined && this.loss === 'link') this.bookmarks?.write({ instance, sequence });
+      else if (instance !== undefined) this.bookmarks?.remove();
+      this.options.local.close();
+      if (state === 'connecting') this.receiver.receive({ type: 'refused', reason });
+      this.receiver.closed(reason);
+    });
+    this.catchUp();
+  }
+}

@@ -1,0 +1,204 @@
+// A program's own stdio and terminal, as the local end of a bridge.
+
+import { fstatSync } from 'node:fs';
+import { isTerminal, nonBlockingWriter } from '../../os/descriptors.ts';
+import { Inlet, isPipe, Outlet } from '../../os/flow.ts';
+import { identityOf } from '../../os/handles.ts';
+import { isSystemError } from '../../os/libc.ts';
+import {
+  foregroundGroup,
+  fromPortable,
+  isCooked,
+  type Modes,
+  ownGroup,
+  readModes,
+  toPortable,
+  windowSize,
+} from '../../os/terminal.ts';
+import type { OutputName, Streamed } from '../../protocol/bridge-frames.ts';
+import type { Stream } from '../../protocol/frames.ts';
+import { say } from '../command-line.ts';
+import { RESET_SCREEN } from '../screen-reset.ts';
+import { giveKeysBack, takeReturnedKeys } from '../typed-ahead.ts';
+import { KeyboardRelay } from './keyboard-relay.ts';
+import type { EndpointEvent, FarEnd, LocalEnd } from './local-end.ts';
+
+const DEFAULT_SIZE = { columns: 80, rows: 24 };
+const NEWLINE = 10;
+
+export interface StdioOptions {
+  /** Standard input, output and error. */
+  readonly descriptors?: readonly [number, number, number];
+  /** The controlling terminal, if the far side is to have one. */
+  readonly terminal: number | undefined;
+  /** For the shell, which reads its own lines: from that terminal, under job control, or else from standard input. */
+  readonly readsLines?: boolean;
+  /** Standard error has a pipe of its own even where it is the same file as standard output. */
+  readonly keepsApart?: boolean;
+}
+
+export class LocalStdio implements LocalEnd {
+  readonly endpoint: Streamed;
+  /** Output goes to standard error, since it is not this run's. */
+  divertsOutput = false;
+  /** Why output could not be written, unless its reader just left. */
+  failure: NodeJS.ErrnoException | undefined;
+  private readonly descriptors: Readonly<Record<'stdin' | Stream, number>>;
+  private readonly terminal: number | undefined;
+  private readonly outlets = new Map<Stream, Outlet>();
+  private far: FarEnd | undefined;
+  private keyboard: KeyboardRelay | undefined;
+  private stdin: Inlet | undefined;
+  private hasStartedInput = false;
+  private isLeased = false;
+  private farModes: Modes | undefined;
+  private farModesAtLease: Modes | undefined;
+  private isMidLine = false;
+
+  constructor(private readonly options: StdioOptions) {
+    const { descriptors: [stdin, stdout, stderr] = [0, 1, 2], readsLines = false, keepsApart } = options;
+    this.descriptors = { stdin, stdout, stderr };
+    const terminal =
+      options.terminal !== undefined && isOurs(options.terminal) ? options.terminal : undefined;
+    this.terminal = terminal;
+    // What reads our output may be a pager, which needs the keyboard and the terminal's modes for itself.
+    const isShared = !readsLines && isPipe(stdout);
+    const placeOf = (fd: number) =>
+      terminal !== undefined && !isShared && isTerminal(fd) ? 'terminal' : 'stream';
+    const areOneFile = !keepsApart && identityOf(fstatSync(stdout)) === identityOf(fstatSync(stderr));
+    const modes = terminal === undefined ? undefined : readModes(terminal);
+    this.endpoint = {
+      kind: 'streamed',
+      stdin: placeOf(stdin),
+      stdout: placeOf(stdout),
+      stderr: areOneFile ? 'stdout' : placeOf(stderr),
+      terminal:
+        terminal === undefined
+          ? undefined
+          : {
+              ...(windowSize(terminal) ?? DEFAULT_SIZE),
+              modes: modes && isCooked(modes) ? toPortable(modes) : undefined,
+              jobControl: readsLines,
+              returnsUnread: readsLines,
+              dispensable: !readsLines,
+            },
+    };
+  }
+
+  get isCongested(): boolean {
+    for (const { heldBytes } of this.outlets.values()) if (heldBytes > 0) return true;
+    return false;
+  }
+
+  /** The local terminal does nothing to output, not even to a newline. */
+  get isRelaying(): boolean {
+    return this.keyboard?.isActive ?? false;
+  }
+
+  /** A far program has its terminal in raw mode. */
+  get isFarRaw(): boolean {
+    return this.farModes !== undefined && !isCooked(this.farModes);
+  }
+
+  connect(far: FarEnd): void {
+    this.far = far;
+    if (this.terminal !== undefined && far.hasTerminal) this.keyboard = new KeyboardRelay(this.terminal, far);
+  }
+
+  startInput(): void {
+    const { far, descriptors } = this;
+    if (far === undefined || this.hasStartedInput || this.stdinIsRelayed) return;
+    this.hasStartedInput = true;
+    const channel = far.input.stdin;
+    // From the background, reading the terminal would stop this process.
+    if (this.options.readsLines || (isTerminal(descriptors.stdin) && !isOurs(descriptors.stdin)))
+      return channel.end();
+    const inlet = new Inlet(
+      descriptors.stdin,
+      (bytes) => {
+        channel.write(bytes);
+        if (channel.isFull) inlet.shut();
+      },
+      () => channel.end(),
+      isTerminal(descriptors.stdin) ? () => this.keysAreLines : undefined,
+    );
+    channel.onRoom = () => this.stdin?.open();
+    this.stdin = inlet;
+    inlet.open();
+  }
+
+  beginLease(): Uint8Array | undefined {
+    this.isLeased = true;
+    this.isMidLine = false;
+    this.farModesAtLease = this.farModes;
+    if (!this.stdinIsRelayed) return undefined;
+    return Buffer.concat([takeReturnedKeys(), this.keyboard?.take() ?? Buffer.alloc(0)]);
+  }
+
+  /** What `stty` changed there is changed here too, where the shell's lines are typed. */
+  endLease(): void {
+    const { farModes, farModesAtLease } = this;
+    const isChanged = farModes && farModesAtLease?.equals(farModes) === false && isCooked(farModesAtLease);
+    const adopts = this.options.readsLines && isChanged && isCooked(farModes);
+    this.isLeased = false;
+    this.keyboard?.release((modes) =>
+      adopts && isCooked(modes) ? fromPortable(toPortable(farModes), modes) : modes,
+    );
+  }
+
+  hear(event: EndpointEvent): void {
+    if (event.kind === 'unread') return giveKeysBack(event.bytes);
+    if (event.kind === 'stdio') this.write(event.stream, event.bytes);
+    else this.farModes = fromPortable(event.modes);
+    if (!this.isLeased || this.stdinIsRelayed) return;
+    // Others may be using the keyboard, so it is taken only while a far program seems to be asking for it.
+    if (!(this.isFarRaw || this.isMidLine)) this.keyboard?.release();
+    else if (this.keyboard?.isActive === false) this.far?.input.terminal.write(this.keyboard.take());
+  }
+
+  close(): void {
+    const leavesScreen = this.isRelaying && this.isFarRaw && (process.env.TERM ?? 'dumb') !== 'dumb';
+    if (leavesScreen) say(this.terminal as number, RESET_SCREEN);
+    this.keyboard?.release();
+    this.stdin?.shut();
+    this.stdin = undefined;
+    for (const outlet of this.outlets.values()) outlet.close();
+  }
+
+  private get stdinIsRelayed(): boolean {
+    return this.keyboard !== undefined && this.endpoint.stdin === 'terminal';
+  }
+
+  /** No pager, and no far program, has taken the terminal on standard input. */
+  private get keysAreLines(): boolean {
+    const modes = readModes(this.descriptors.stdin);
+    return modes === undefined || isCooked(modes);
+  }
+
+  private write(stream: OutputName, bytes: Uint8Array): void {
+    if (stream !== 'terminal') return this.outletFor(this.divertsOutput ? 'stderr' : stream).write(bytes);
+    this.isMidLine = bytes.at(-1) !== NEWLINE;
+    say(this.terminal ?? this.descriptors.stderr, bytes);
+    this.far?.consumed(bytes.length);
+  }
+
+  private outletFor(stream: Stream): Outlet {
+    const fd = this.descriptors[stream];
+    const outlet =
+      this.outlets.get(stream) ??
+      new Outlet(fd, nonBlockingWriter(fd), {
+        passed: (count) => this.far?.consumed(count),
+        failed: (error) => {
+          if (!isSystemError(error, 'EPIPE', 'ECONNRESET')) this.failure ??= error;
+          this.far?.endOutput(stream);
+        },
+      });
+    this.outlets.set(stream, outlet);
+    return outlet;
+  }
+}
+
+/** A terminal that this process can read. One that is not its controlling terminal has no foreground to wait for. */
+function isOurs(terminal: number): boolean {
+  return (foregroundGroup(terminal) ?? ownGroup()) === ownGroup();
+}

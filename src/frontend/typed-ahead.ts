@@ -1,0 +1,25 @@
+// Standard input as a line reader meets it. Keys that went to a far terminal and were not read there come back,
+// and a terminal cannot be given them again, so they wait here in front of it.
+
+import { isReadable, readBorrowed } from '../os/descriptors.ts';
+
+let returned: Buffer = Buffer.alloc(0);
+
+export function giveKeysBack(keys: Uint8Array): void {
+  returned = Buffer.concat([returned, keys]);
+}
+
+export function takeReturnedKeys(most = returned.length): Buffer {
+  const keys = returned.subarray(0, most);
+  returned = returned.subarray(keys.length);
+  return keys;
+}
+
+export function hasKeys(): boolean {
+  return returned.length > 0 || isReadable(0);
+}
+
+/** Empty at the end of input. The bytes last only until the next read. */
+export function readKeys(most: number): Buffer {
+  return returned.length > 0 ? takeReturnedKeys(most) : readBorrowed(0, most);
+}
