@@ -29,7 +29,8 @@ describe('a session with a terminal', () => {
     await session.waitForScreen('[New]');
     session.write('ione\rthree');
     session.press('up', 'end', 'enter', 't', 'w', 'o', 'escape');
-    await session.waitForScreen(/^one\ntwo\nthree\n/);
+    session.write(':echo 6 * 7\r');
+    await session.waitForScreen(/^one\ntwo\nthree\n.*\n42/s);
     session.suspend();
     expect(await first).toMatchObject({ outcome: 'stopped', job: 1 });
     const second = session.resume();
