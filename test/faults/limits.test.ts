@@ -141,6 +141,7 @@ test("a worker's batch keeps what fits and counts the rest; a value too large to
 
 test.each([
   ['echo ...!{range 0 1000001}', /limited to 1000000 arguments/],
+  ['let h = spawn { 1 }; race !{map { |_| $h } !{range 0 1000001}}', /limited to 1000000 handles/],
   ['exists !{repeat 65537 x}', /limited to 65536 characters/],
   ['glob !{repeat 65537 x}', /limited to 65536 characters/],
 ])('`%s` is refused by name', async (source, reason) => {

@@ -2,7 +2,7 @@
 
 import { context } from '../context.ts';
 import { errorValue, haltOutcome } from '../forms/recovery.ts';
-import { Failure } from '../halt.ts';
+import { Failure, fail } from '../halt.ts';
 import { type Block, call1, force } from '../machine/block.ts';
 import { type Ending, until } from '../machine/fiber.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
@@ -16,7 +16,14 @@ import { startWorker } from '../workers/registry.ts';
 import { failAsClaimed, firstReady, type Worker } from '../workers/worker.ts';
 import type { BuiltinDefinition } from './define.ts';
 
-const workersIn = (list: List) => list.toArray() as readonly Worker[];
+/** A list can hold one handle any number of times, and each place in it is listened to. */
+const MAX_AWAITED = 1_000_000;
+
+function workersIn(list: List): readonly Worker[] {
+  if (list.length > MAX_AWAITED) fail(`a wait is limited to ${MAX_AWAITED} handles`);
+  return list.toArray() as readonly Worker[];
+}
+
 const inGather = (steps: Steps) => gathering(() => runSteps(steps));
 
 export const workerBuiltins: readonly BuiltinDefinition[] = [
