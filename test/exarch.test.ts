@@ -1,13 +1,13 @@
 // exarch with no screen: its output, its tool, its project, and the engine under it.
 
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { EXAMPLES } from '../src/frontend/exarch/system-prompt.ts';
 import { childrenOf, processTrees } from '../src/os/processes.ts';
 import { bash, EXARCH, gate, project, ral } from './support/exarch.ts';
 import { eventually, isRunning } from './support/processes.ts';
 import { KEY } from './support/provider-server.ts';
-import { scratchDirectory, startProgram } from './support/sessions.ts';
+import { RAL, scratchDirectory, startProgram } from './support/sessions.ts';
 
 const DONE = { text: 'Done.' };
 
@@ -224,6 +224,74 @@ test('control sequences reach neither stream, nor the log', async () => {
   const json = await run(['-p', 'Go', '--output-format', 'json']);
   expect(JSON.parse(json.stdout).result).toBe(text);
   expect(plain.stderr + json.stdout + readFileSync(logPath())).toMatch(/^[ -~\n]+$/);
+});
+
+describe('--via', () => {
+  /** A bridge with a directory and an environment of its own, which notes what it was started with. */
+  function farSide() {
+    const far = scratchDirectory();
+    const variables = `PLACE=far FAR_TOKEN=hidden ODD="$(printf '\\377')" HOME=${scratchDirectory()}`;
+    const command = `cd ${far} && echo $$ > pid && env > given && exec env -i PATH="$PATH" ${variables} node ${RAL} bridge`;
+    return { far, args: ['--via', command] };
+  }
+
+  test("gives the model the far side's project and environment, confined, and no one's credentials", async () => {
+    const { far, args } = farSide();
+    writeFileSync(`${far}/AGENTS.md`, 'The far rules.');
+    const script = [
+      ral(`write made 'there'; printenv`),
+      bash('printenv; seq 99999'),
+      () => bash(`touch ${cwd}/escaped`),
+      DONE,
+    ];
+    const { ask, run, cwd, requests, results } = await project(script, {
+      files: { 'AGENTS.md': 'The near rules.' },
+    });
+    expect(await ask('Go', args, { env: { NEAR: 'near' } })).toMatchObject({ result: 'Done.', status: 0 });
+    expect(requests[0].textsOf('system')[0].match(/The \w+ rules/g)).toEqual(['The far rules']);
+    expect(readFileSync(`${far}/made`, 'utf8')).toBe('there');
+    expect(results().slice(0, 2)).toEqual(Array(2).fill(expect.stringContaining('PLACE=far')));
+    expect(results().join()).not.toMatch(/hidden|NEAR/);
+    expect(readFileSync(`${far}/given`, 'utf8')).not.toContain(KEY);
+    expect(existsSync(`${cwd}/escaped`)).toBe(false);
+    expect((await run(['-p', 'Go', '--resume'])).stderr).toContain('that session ran with --via');
+  });
+
+  test('is run again when the link breaks', async () => {
+    const { far, args } = farSide();
+    const cut = () => {
+      process.kill(Number(readFileSync(`${far}/pid`)), 'SIGKILL');
+      return ral('sleep 300');
+    };
+    const { ask, results } = await project([cut, ral('printenv PLACE; printenv FAR_TOKEN'), DONE]);
+    expect(await ask('Go', args)).toMatchObject({ result: 'Done.' });
+    expect(results()).toEqual(
+      [/engine died/, /<stdout>\nfar\n<\/stdout>/].map((text) => expect.stringMatching(text)),
+    );
+  });
+
+  test('that cannot connect again ends the exchange, with the call answered', async () => {
+    const { far, args } = farSide();
+    const cut = () => {
+      process.kill(Number(readFileSync(`${far}/pid`)), 'SIGKILL');
+      rmSync(far, { recursive: true });
+      return { calls: [{ source: 'sleep 300' }, { source: 'echo 2' }, { source: 'echo 3' }] };
+    };
+    const { ask, records } = await project([cut, DONE]);
+    expect(await ask('Go', args)).toMatchObject({
+      stop_reason: 'error',
+      result: expect.stringContaining('before a bridge answered'),
+    });
+    expect(records().filter(({ type }) => type === 'tool_result')).toHaveLength(3);
+  });
+
+  test('that leads nowhere says what the command said', async () => {
+    const { ask } = await project([]);
+    expect(await ask('Go', ['--via', 'echo no route >&2; exit 255'])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('no route'),
+    });
+  });
 });
 
 describe('AGENTS.md', () => {

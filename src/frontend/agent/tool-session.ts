@@ -170,12 +170,17 @@ export class ToolSession {
       capBytes: _cap,
       unlimitedWorkers: _unlimited,
       onEngine,
-      env = process.env,
+      env = this.options.via === undefined ? process.env : undefined,
       ...rest
     } = this.options;
     const capabilities: Capabilities = rest.capabilities ?? DEFAULT_PROFILE;
-    const session = await this.openSession({ ...rest, capabilities, env: withoutCredentials(env, passEnv) });
+    const session = await this.openSession({
+      ...rest,
+      capabilities,
+      env: env && withoutCredentials(env, passEnv),
+    });
     try {
+      if (env === undefined) await unsetCredentials(session, passEnv);
       const [confinement, ...definitions] = await Promise.all([
         session.confinement(),
         ...Object.entries(HOOKS).map(([name, source]) => session.hooks.define(name, source)),
@@ -219,6 +224,20 @@ export class ToolSession {
     const part = total > bytes.length ? `the first and last ${KEPT_BYTES / 2 ** 21} MiB are` : 'the whole is';
     return excerptText(cut, `${part} in ${path}`);
   }
+}
+
+/** For an engine that took its environment from a bridge. */
+async function unsetCredentials(session: Session, passEnv: readonly string[] | undefined): Promise<void> {
+  const run = async (source: string, bindings = {}) => {
+    const report = await session.run(source, { bindings, ...ERRAND });
+    if (report.status !== 0)
+      throw new Error(`the far side's credentials could not be hidden:\n${diagnosticsOf(report)}`);
+    return report.value;
+  };
+  const environment = Object.fromEntries((await run('entries !{env}')) as [string, string][]);
+  const kept = withoutCredentials(environment, passEnv);
+  const names = Object.keys(environment).filter((name) => !Object.hasOwn(kept, name));
+  await run('for $names { |name| unset-env $name }', { names });
 }
 
 function diagnosticsOf({ diagnostics }: Report): Buffer {

@@ -17,6 +17,7 @@ Options:
   --allow-read DIR        let the profile read DIR too
   --allow-write DIR       let the profile write DIR too
   --pass-env NAME         give commands a variable that looks like a credential
+  --via 'COMMAND'         put the engine where COMMAND leads, e.g. 'ssh host ral bridge'
   --resume [ID|FILE]      go on with a session; alone, with this directory's latest
   --log FILE              keep a new session's log here
   --max-turns N           end an exchange after N replies
@@ -36,6 +37,7 @@ const OPTIONS = {
   'allow-read': { type: 'string', multiple: true },
   'allow-write': { type: 'string', multiple: true },
   'pass-env': { type: 'string', multiple: true },
+  via: { type: 'string' },
   resume: { type: 'boolean' },
   log: { type: 'string' },
   'max-turns': { type: 'string' },
@@ -63,6 +65,7 @@ export interface Request {
   readonly allowRead: readonly string[];
   readonly allowWrite: readonly string[];
   readonly passEnv: readonly string[];
+  readonly via: string | undefined;
   readonly log: LogChoice;
 }
 
@@ -95,6 +98,7 @@ export function parseCommandLine(args: readonly string[]): Request | { readonly 
     allowRead: given.get('allow-read') ?? [],
     allowWrite: given.get('allow-write') ?? [],
     passEnv: given.get('pass-env') ?? [],
+    via: last('via'),
     log: given.has('resume') ? { kind: 'resume', name: last('resume') } : { kind: 'new', path: last('log') },
   };
 }

@@ -25,7 +25,7 @@ export interface Started {
 }
 
 export async function start(request: Request, openSession: OpenSession): Promise<Started> {
-  const { allowRead, allowWrite, passEnv, profile = DEFAULT_PROFILE } = request;
+  const { allowRead, allowWrite, passEnv, via, profile = DEFAULT_PROFILE } = request;
   const model = chooseModel(request, process.env);
   hideProviderKeys(passEnv);
   const cwd = logicalDirectory();
@@ -38,6 +38,7 @@ export async function start(request: Request, openSession: OpenSession): Promise
     capabilities: { profile, allowRead, allowWrite },
     builtins: ['agent'],
     passEnv,
+    via,
     // A stream at its cap then takes about a fourteenth of a small window.
     capBytes: Math.min(LARGEST_CAP_BYTES, Math.floor(contextWindow / 4)),
     onEngine: background.follow,
@@ -58,6 +59,7 @@ export async function start(request: Request, openSession: OpenSession): Promise
       cwd,
       model: model.id,
       profile,
+      via,
     } as const;
     for (const record of [...log.earlier, header]) conversation.apply(record);
     log.append(header);
@@ -85,4 +87,6 @@ function refuseSilentChange(request: Request, earlier: readonly LogRecord[]): vo
   const last = earlier.findLast((record) => record.type === 'session_started');
   if (last && request.profile === undefined && last.profile !== DEFAULT_PROFILE)
     throw new UsageError(`that session ran with --profile ${last.profile}; give that again, or another`);
+  if (last?.via !== undefined && request.via === undefined)
+    throw new UsageError(`that session ran with --via '${last.via}'; give that again, or another`);
 }

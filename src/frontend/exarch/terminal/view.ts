@@ -29,7 +29,8 @@ const terminal = {
 /** Resolves with the exit status, once the person has left or `ending` is aborted. */
 export async function runInTerminal({ agent, header, log }: Started, ending: AbortSignal): Promise<number> {
   const transcript = new Transcript(!process.env.NO_COLOR, () => terminal.size.columns);
-  const greeting = `exarch · ${header.model} · profile ${header.profile} · Ctrl-D leaves`;
+  const { model, profile, via } = header;
+  const greeting = `exarch · ${model} · profile ${profile}${via ? ` · via ${via}` : ''} · Ctrl-D leaves`;
   say(1, transcript.line(greeting, 'faint') + lastExchange(log.earlier, transcript));
   const prompts = log.earlier.flatMap((record) => (record.type === 'prompt' ? record.text : []));
   await new View(agent, transcript, prompts).run(ending);
