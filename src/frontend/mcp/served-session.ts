@@ -11,8 +11,9 @@ import {
 import { Tail } from '../client/output.ts';
 import type { Session } from '../client/session.ts';
 import { CAP_BYTES, capped, failed, joined, type Reply, succeeded } from './reply.ts';
-import { type Activity, inBackground, startTurn, type Task } from './task.ts';
+import { inBackground, startTurn, Task } from './task.ts';
 import type { Tasks } from './tasks.ts';
+import { endsBeforePause, TERMINAL_SIZE, TerminalTask } from './terminal-task.ts';
 import { settlesWithin } from './waiting.ts';
 
 export interface Settings {
@@ -26,6 +27,7 @@ const WATCHED_BYTES = 2 ** 20;
 const AWAIT_JOBS = 'trap wait EXIT; ';
 /** Nobody could answer an editor, and Python would hold back a server's first line until it had a buffer full. */
 const UNATTENDED = { GIT_EDITOR: 'true', PYTHONUNBUFFERED: '1' };
+const NOT_THE_HOSTS_TERMINAL = { TERM: undefined, COLUMNS: undefined, LINES: undefined };
 
 export class ServedSession {
   /** Settles when every call so far has been answered. */
@@ -41,13 +43,20 @@ export class ServedSession {
     readonly handle: string,
     private readonly patienceMs: number,
     private readonly tasks: Tasks,
+    private readonly hasTerminal: boolean,
   ) {}
 
-  static async open(handle: string, settings: Settings, tasks: Tasks): Promise<ServedSession> {
-    const served = new ServedSession(handle, settings.patienceMs, tasks);
+  static async open(
+    handle: string,
+    settings: Settings,
+    tasks: Tasks,
+    hasTerminal: boolean,
+  ): Promise<ServedSession> {
+    const served = new ServedSession(handle, settings.patienceMs, tasks, hasTerminal);
     served.tools = await ToolSession.open(settings.openSession, {
       ...settings.options,
-      env: { ...process.env, ...UNATTENDED },
+      env: { ...process.env, ...(hasTerminal ? NOT_THE_HOSTS_TERMINAL : UNATTENDED) },
+      terminal: hasTerminal ? TERMINAL_SIZE : undefined,
       builtins: ['agent'],
       capBytes: CAP_BYTES,
       unlimitedWorkers: true,
@@ -62,15 +71,28 @@ export class ServedSession {
 
   run(call: ToolCall, signal: AbortSignal): Promise<Reply> {
     return this.inOrder(signal, async (deadline) => {
+      const terminal = this.hasTerminal ? (await this.tools.engine()).session : undefined;
+      signal.throwIfAborted();
       const startedAt = performance.now();
+      const waitMs = deadline - startedAt;
       const turn = startTurn(this.tools, call);
       signal.addEventListener('abort', turn.stop);
-      const hasEnded = await settlesWithin(turn.whole, deadline - startedAt);
+      const hasEnded = await (terminal
+        ? endsBeforePause(terminal, turn.ended, { waitMs })
+        : settlesWithin(turn.whole, waitMs));
       signal.removeEventListener('abort', turn.stop);
-      if (hasEnded) return turn.whole;
-      this.holder = this.tasks.add(this.handle, 'turn', turn, startedAt);
-      const { text } = await this.holder.read({ waitMs: 0, signal });
-      return succeeded(text, `It goes on. ${this.waysPast(this.holder)}`);
+      if (hasEnded || signal.aborted) {
+        const reply = await turn.whole;
+        return terminal ? { ...reply, text: reply.text.replaceAll('\r\n', '\n') } : reply;
+      }
+      const task = this.tasks.add(this.handle, (handle) =>
+        terminal
+          ? new TerminalTask(handle, turn, startedAt, terminal)
+          : new Task(handle, 'turn', turn, startedAt),
+      );
+      this.holder = task;
+      const reply = await task.read({ waitMs: 0 });
+      return task.isEndTold ? reply : succeeded(reply.text, `It goes on. ${this.waysPast(task)}`);
     });
   }
 
@@ -81,9 +103,12 @@ export class ServedSession {
       const worker = await this.tools.use((session) => session.start(source, { language, timeoutMs }));
       if ('reason' in worker) return failed(describeLoss(worker.reason));
       this.background.add(worker.id);
-      const activity: Activity = inBackground(worker, call);
+      const activity = inBackground(worker, call);
       if (signal.aborted) activity.stop();
-      const { handle } = this.tasks.add(this.handle, 'background', activity, performance.now());
+      const { handle } = this.tasks.add(
+        this.handle,
+        (handle) => new Task(handle, 'background', activity, performance.now()),
+      );
       return succeeded(
         `Started ${handle} in the background. \`read\` gives its output, and \`cancel\` stops it.`,
       );
@@ -104,7 +129,7 @@ export class ServedSession {
   describe(): string {
     const tasks = this.tasks.of(this.handle).map((task) => `  ${task.handle} (${task.title}) ${task.state}`);
     return joined(
-      `${this.handle}: ${this.isHeld() ? `busy with ${this.holder?.handle}` : 'ready'}`,
+      `${this.handle}${this.hasTerminal ? ' (terminal)' : ''}: ${this.isHeld() ? `busy with ${this.holder?.handle}` : 'ready'}`,
       ...tasks,
     );
   }
@@ -138,7 +163,8 @@ export class ServedSession {
   }
 
   private waysPast({ handle }: Task): string {
-    return `Wait for ${handle} with \`read\`, stop it with \`cancel\`, or work meanwhile in another session, from \`open_session\`.`;
+    const type = this.hasTerminal ? ', type to it with `send_keys`' : '';
+    return `Wait for ${handle} with \`read\`${type}, stop it with \`cancel\`, or work meanwhile in another session, from \`open_session\`.`;
   }
 
   private listenTo(session: Session): void {

@@ -28,10 +28,10 @@ export class Sessions {
     return handle === DEFAULT_SESSION || this.byHandle.has(handle);
   }
 
-  open(): Promise<ServedSession> {
+  open(hasTerminal: boolean): Promise<ServedSession> {
     if (this.byHandle.size >= MOST_SESSIONS)
       throw new Error(`${MOST_SESSIONS} sessions are open, which is the most; close one first.`);
-    return this.start(`s${++this.count}`);
+    return this.start(`s${++this.count}`, hasTerminal);
   }
 
   all(): Promise<ServedSession[]> {
@@ -48,8 +48,8 @@ export class Sessions {
     await Promise.allSettled([...this.byHandle.keys()].map((handle) => this.close(handle)));
   }
 
-  private start(handle: string): Promise<ServedSession> {
-    const starting = ServedSession.open(handle, this.settings, this.tasks);
+  private start(handle: string, hasTerminal = false): Promise<ServedSession> {
+    const starting = ServedSession.open(handle, this.settings, this.tasks, hasTerminal);
     this.byHandle.set(handle, starting);
     starting.catch(() => this.byHandle.delete(handle));
     return starting;

@@ -96,6 +96,8 @@ export interface ReadRequest {
   readonly cursor?: number | undefined;
   readonly until?: string | undefined;
   readonly waitMs: number;
+  /** On a terminal, a pause in the output does not end the wait. */
+  readonly isForEnd?: boolean | undefined;
   readonly signal?: AbortSignal | undefined;
 }
 

@@ -1,6 +1,6 @@
 // The tasks of every session, by handle, and the news that rides on the next answer.
 
-import { type Activity, Task } from './task.ts';
+import type { Task } from './task.ts';
 
 const KEPT_ENDED_TASKS = 20;
 const MOST_NOTES = 20;
@@ -13,8 +13,8 @@ export class Tasks {
   /** Those that have ended, the oldest first. */
   private ended: Task[] = [];
 
-  add(session: string, kind: Task['kind'], activity: Activity, startedAt: number): Task {
-    const task = new Task(`t${++this.count}`, kind, activity, startedAt);
+  add<T extends Task>(session: string, create: (handle: string) => T): T {
+    const task = create(`t${++this.count}`);
     this.byHandle.set(task.handle, { task, session });
     void task.ended.then(() => this.ended.push(task));
     return task;

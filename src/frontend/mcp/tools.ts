@@ -10,6 +10,7 @@ import { describeSandbox, RAL_PRIMER, sandboxHint } from './guidance.ts';
 import { plainText } from './plain-text.ts';
 import { failed, joined, type Reply, succeeded } from './reply.ts';
 import type { Sessions } from './sessions.ts';
+import { TerminalTask } from './terminal-task.ts';
 
 const text = (description: string) => v.pipe(v.string(), v.description(description));
 const flag = (description: string) => v.optional(v.pipe(v.boolean(), v.description(description)));
@@ -110,10 +111,39 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
       const isPatient = until !== undefined || (task.kind === 'turn' && cursor === undefined);
       return task.read({
         cursor,
+        isForEnd: wait !== undefined,
         until,
         signal,
         waitMs: Math.min(patienceMs, wait ?? (isPatient ? patienceMs : 0)),
       });
+    },
+  );
+
+  tool(
+    'send_keys',
+    {
+      description:
+        'Type to a task in a terminal session, and get the screen once it is quiet or has `until`.',
+    },
+    {
+      handle: TASK,
+      text: v.optional(text('Typed first. A newline is Enter.')),
+      keys: v.optional(
+        v.pipe(
+          v.array(v.string()),
+          v.description('Pressed next, by name: enter, escape, tab, up, pagedown, ctrl-c, f1, q.'),
+        ),
+      ),
+      until: v.optional(text('Wait until the screen has this exact text.')),
+    },
+    async ({ handle, text: typed = '', keys = [], until }, signal) => {
+      const task = sessions.tasks.get(handle);
+      if (!(task instanceof TerminalTask))
+        return failed(
+          `${handle} has no terminal. Run the command in the foreground of a session opened with \`terminal\`.`,
+        );
+      task.send(typed, keys);
+      return task.read({ until, waitMs: patienceMs, signal });
     },
   );
 
@@ -124,7 +154,7 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
     async ({ handle }, signal) => {
       const task = sessions.tasks.get(handle);
       task.stop();
-      return succeeded((await task.read({ waitMs: patienceMs, signal })).text);
+      return succeeded((await task.read({ waitMs: patienceMs, isForEnd: true, signal })).text);
     },
   );
 
@@ -132,10 +162,14 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
     'open_session',
     {
       description:
-        'Start another session, to work while one is busy. It has its own variables and directory, and starts where the default one did.',
+        'Start another session, to work while one is busy or to have a terminal. It has its own variables and directory, and starts where the default one did.',
     },
-    {},
-    async () => succeeded(`Opened session ${(await sessions.open()).handle}.`),
+    {
+      terminal: flag(
+        'Run its commands on a terminal, for REPLs, prompts and full-screen programs. One that pauses comes back as a task, with the screen, for `send_keys`.',
+      ),
+    },
+    async ({ terminal = false }) => succeeded(`Opened session ${(await sessions.open(terminal)).handle}.`),
   );
 
   tool(

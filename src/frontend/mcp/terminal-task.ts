@@ -1,0 +1,78 @@
+// A turn on a session's terminal. It is read as a screen, and takes keys.
+
+import { keySequence } from '../client/keys.ts';
+import type { Session } from '../client/session.ts';
+import { joined, type Reply } from './reply.ts';
+import { type Activity, type ReadRequest, Task } from './task.ts';
+import { settlesWithin } from './waiting.ts';
+
+export const TERMINAL_SIZE = { columns: 120, rows: 40 };
+/** A program that has written nothing for this long is taken to be waiting for keys. */
+const QUIET_MS = 400;
+/** One that keeps drawing may be waiting too. */
+const RESTLESS_MS = 5000;
+
+type Terminal = Pick<Session, 'write' | 'press' | 'screen' | 'waitForQuiet' | 'waitForScreen'>;
+
+/** Whether the turn ends before the screen has `until`, or else is quiet. */
+export async function endsBeforePause(
+  terminal: Terminal,
+  ended: Promise<unknown>,
+  { until, waitMs, signal }: ReadRequest,
+): Promise<boolean> {
+  const done = new AbortController();
+  const paused =
+    until === undefined
+      ? terminal.waitForQuiet({ quietMs: QUIET_MS, timeoutMs: RESTLESS_MS, signal: done.signal })
+      : terminal.waitForScreen(until, { signal: done.signal });
+  let hasEnded = false;
+  await settlesWithin(Promise.race([paused, ended.finally(() => (hasEnded = true))]), waitMs, signal);
+  done.abort();
+  return hasEnded;
+}
+
+export class TerminalTask extends Task {
+  /** As the turn left it, since later turns draw on the same one. */
+  private readonly lastScreen: Promise<string>;
+
+  constructor(
+    handle: string,
+    activity: Activity,
+    startedAt: number,
+    private readonly terminal: Terminal,
+  ) {
+    super(handle, 'turn', activity, startedAt);
+    this.lastScreen = this.ended.then(() => terminal.screen());
+  }
+
+  /** If a key has no such name, nothing is sent. */
+  send(text: string, keys: readonly string[]): void {
+    if (this.outcome) throw new Error(`Nothing was sent: ${this.handle} ${this.state}.`);
+    for (const key of keys) keySequence(key, false);
+    // A keyboard ends a line with Enter, and a program in raw mode knows no other way.
+    this.terminal.write(text.toWellFormed().replace(/\r?\n/g, '\r'));
+    this.terminal.press(...keys);
+  }
+
+  override async read(request: ReadRequest): Promise<Reply> {
+    const { cursor, until, waitMs, isForEnd, signal } = request;
+    if (cursor !== undefined) return super.read(request);
+    if (isForEnd && until === undefined) await settlesWithin(this.ended, waitMs, signal);
+    else if (waitMs > 0) await endsBeforePause(this.terminal, this.ended, request);
+    const { outcome, state } = this;
+    const screen = await (outcome ? this.lastScreen : this.terminal.screen());
+    signal?.throwIfAborted();
+    this.isEndTold ||= outcome !== undefined;
+    const missing = until === undefined || screen.includes(until) ? '' : '; the text has not appeared';
+    return {
+      text: joined(
+        '<screen>',
+        screen,
+        '</screen>',
+        outcome?.rest.text ?? '',
+        `[${this.handle} ${state}${missing}]`,
+      ),
+      isError: outcome?.rest.isError ?? false,
+    };
+  }
+}

@@ -1,0 +1,58 @@
+// `ral mcp`, driven by the official client: sessions with a terminal.
+
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { needsSandbox } from './support/confinement.ts';
+import { mcpServer, UNCONFINED } from './support/mcp.ts';
+
+async function terminalServer(flags = UNCONFINED) {
+  const server = await mcpServer(flags);
+  await server.call('open_session', { terminal: true });
+  return { ...server, start: (command) => server.bash(command, { session: 's1' }) };
+}
+
+const TO_THE_END = { handle: 't1', wait: 30_000 };
+
+test('a prompt is answered, and the session keeps the answer', async () => {
+  const { start, call, fails } = await terminalServer();
+  expect(await start(`stty size; read -p 'name? ' name </dev/tty; echo "hello $name"`)).toMatch(
+    /t1 is running.*send_keys/s,
+  );
+  await call('read', { handle: 't1', until: 'name?' });
+  expect(await fails('send_keys', { handle: 't1', text: 'lost', keys: ['nope'] })).toMatch(/no key "nope"/);
+  await call('send_keys', { handle: 't1', text: 'Adx', keys: ['backspace', 'a', 'enter'] });
+  expect(await call('read', TO_THE_END)).toBe(
+    '<screen>\n40 120\nname? Ada\nhello Ada\n</screen>\n[t1 ended with status 0]',
+  );
+  expect(await fails('send_keys', { handle: 't1', text: 'late' })).toMatch(/Nothing was sent/);
+  await start('test $name = Ada');
+});
+
+test('vim edits a file, in the sandbox', async (context) => {
+  needsSandbox(context);
+  const { start, call, project } = await terminalServer([]);
+  await start('vim -u NONE -i NONE inside');
+  expect(await call('read', { handle: 't1', until: '~' })).toMatch(/^<screen>\ninside\n~/);
+  await call('send_keys', { handle: 't1', text: 'A too', keys: ['escape'], until: 'inside too' });
+  await call('send_keys', { handle: 't1', text: ':wq\n' });
+  expect(await call('read', TO_THE_END)).toMatch(/t1 ended with status 0/);
+  expect(readFileSync(`${project}/inside`, 'utf8')).toBe('inside too\n');
+});
+
+test.each([
+  ['send_keys', { keys: ['ctrl-c'] }],
+  ['cancel', {}],
+])('%s %j ends a command, and the session goes on', async (tool, args) => {
+  const { start, call, answer } = await terminalServer();
+  await start('echo up; sleep 300');
+  await call('read', { handle: 't1', until: 'up' });
+  await answer(tool, { handle: 't1', ...args });
+  expect((await answer('read', TO_THE_END)).text).toMatch(/t1 (was cancelled|ended with status 130)/);
+  await start('test -t 0');
+});
+
+test('a task with no terminal takes no keys', async () => {
+  const { bash, fails } = await mcpServer();
+  await bash('sleep 300', { background: true });
+  expect(await fails('send_keys', { handle: 't1', text: 'x' })).toMatch(/t1 has no terminal/);
+});
