@@ -56,3 +56,10 @@ test('a task with no terminal takes no keys', async () => {
   await bash('sleep 300', { background: true });
   expect(await fails('send_keys', { handle: 't1', text: 'x' })).toMatch(/t1 has no terminal/);
 });
+
+test('closing the session under a running program leaves the server well', async () => {
+  const { start, call, bash } = await terminalServer();
+  await start('cat');
+  await call('close_session', { session: 's1' });
+  expect(await bash('echo well')).toBe('well\n');
+});

@@ -57,13 +57,11 @@ export function startTurn(tools: ToolSession, call: ToolCall): Turn {
     })
     .catch((error: Error) => ({ summary: 'was stopped', rest: failed(error.message) }))
     .finally(() => output.end(new Error('the turn ended')));
-  return {
-    call,
-    output,
-    ended,
-    stop,
-    whole: running.then((result) => replyFor(call, result, shownChanges())),
-  };
+  const whole = running.then(
+    (result) => replyFor(call, result, shownChanges()),
+    (error: Error) => failed(error.message),
+  );
+  return { call, output, ended, stop, whole };
 }
 
 export function inBackground(worker: Worker, call: ToolCall): Activity {
