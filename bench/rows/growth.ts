@@ -23,7 +23,7 @@ function inFreshSession(work: Work, size: number, unit: Row['unit']): Contender 
   };
 }
 
-function row(name: string, what: string, size: number, work: Work, unit?: 'MiB'): Row {
+export function row(name: string, what: string, size: number, work: Work, unit?: 'MiB'): Row {
   return {
     id: `${unit ? 'memory' : 'growth'}-${name}`,
     work: `${size.toLocaleString('en')} ${what}`,
@@ -35,7 +35,7 @@ function row(name: string, what: string, size: number, work: Work, unit?: 'MiB')
   };
 }
 
-const turn =
+export const turn =
   (source: string): Work =>
   async (session, size) =>
     (await session.run(source, { bindings: { size } })).value;

@@ -1,0 +1,1 @@
+jq -c 'select(.cents >= 1000) | {city: .buyer.city, id, label: "\(.buyer.name) (\(.cents))"}' orders.jsonl
