@@ -51,6 +51,7 @@ async function cachedBundle(name: string, options: BuildOptions): Promise<BuildR
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
   cachedBundle('program', { entryPoints: ['src/main.ts'] }),
+  cachedBundle('conformance', { entryPoints: ['src/conformance/main.ts'] }),
   // The engines of these two are always children.
   cachedBundle('mcp', { entryPoints: ['src/mcp-main.ts'], external: ['./src/engine/serve.ts'] }),
   cachedBundle('agent', { entryPoints: ['src/exarch-main.ts'], external: ['./src/engine/serve.ts'] }),

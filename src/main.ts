@@ -18,10 +18,11 @@ async function main(args: readonly string[]): Promise<number> {
   }
   if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
   if (args[0] === '--launcher') return (await import('./engine/sandbox/launcher-main.ts')).main();
-  if (args[0] === 'mcp') {
+  if (args[0] === 'mcp' || args[0] === 'conformance') {
     const { runBundle } = await import('./cached-bundle.ts');
     const { installedPath } = await import('./installation.ts');
-    return runBundle<typeof import('./mcp-main.ts')>(installedPath('dist/mcp')).main(args.slice(1));
+    type Role = typeof import('./mcp-main.ts') | typeof import('./conformance/main.ts');
+    return runBundle<Role>(installedPath(`dist/${args[0]}`)).main(args.slice(1));
   }
   if (args[0] === '--leader') return (await import('./pty-bridge/leader-main.ts')).main(args.slice(1));
   if (args[0] === '--keeper') return (await import('./pty-bridge/named/keeper-main.ts')).main(args[1] ?? '');

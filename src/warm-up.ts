@@ -50,6 +50,7 @@ function recordRal(): void {
   const ral = `${__dirname}/ral.cjs`;
   for (const transport of ['identity', 'child']) record([ral, '--transport', transport, '-c', WARM_UP]);
   record([ral, 'mcp', '--profile', 'dangerous'], MCP_WARM_UP);
+  record([ral, 'conformance', '--help']);
 }
 
 /** With `fetch` replaced, so that it opens no socket. */

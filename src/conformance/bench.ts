@@ -13,7 +13,7 @@ import { StreamLink } from '../protocol/transports/stream.ts';
 import type { Check, Subject } from './check.ts';
 import { Probe } from './probe.ts';
 
-const DEFAULT_PATIENCE_MS = 40_000;
+export const DEFAULT_PATIENCE_MS = 40_000;
 const PROCESS_POLL_MS = 5;
 
 /** Rejects, with what was wrong, if the engine fails the check. */
@@ -40,6 +40,15 @@ export function attachFrame(changes: Partial<Attach> = {}): Attach {
   };
 }
 
+/** For one use. */
+export function transportOver(stream: Duplex): Transport {
+  return (receiver) => {
+    const link = new StreamLink<FrontEndFrame>(stream);
+    void link.listen(receiver).then(() => receiver.closed('the stream ended'));
+    return { send: (frame) => link.send(frame), close: () => link.close(), kill: () => stream.destroy() };
+  };
+}
+
 export class Bench {
   readonly probes: Probe[] = [];
   private readonly cleanups: (() => void)[] = [];
@@ -62,13 +71,8 @@ export class Bench {
     if (stream === undefined) throw new Error('this check needs a byte stream, and does not say so');
     const received: Buffer[] = [];
     stream.on('data', (chunk: Buffer) => received.push(chunk));
-    const transport: Transport = (receiver) => {
-      const link = new StreamLink<FrontEndFrame>(stream);
-      void link.listen(receiver).then(() => receiver.closed('the stream ended'));
-      return { send: (frame) => link.send(frame), close: () => link.close(), kill: () => stream.destroy() };
-    };
     this.cleanups.push(() => stream.destroy());
-    return { probe: this.connect([], transport), stream, received };
+    return { probe: this.connect([], transportOver(stream)), stream, received };
   }
 
   async attach(changes: Partial<Attach> = {}, probe = this.connect()): Promise<Probe> {

@@ -16,10 +16,22 @@ export const LAWS = {
   8: 'A turn ends ready',
   9: 'Losing the front-end is cleanup',
   frames: 'A frame that is not legal is refused with its reason',
-  wire: 'The bytes are plain MessagePack',
+  wire: 'What is sent is legal frames, in plain MessagePack',
 } as const;
 
 export type Law = keyof typeof LAWS;
+
+export const LAW_ORDER = Object.keys(LAWS).map((key) => Number(key) || key) as readonly Law[];
+
+/** A fault that belongs to one law, whichever check came upon it. */
+export class Breach extends Error {
+  constructor(
+    readonly law: Law,
+    message: string,
+  ) {
+    super(message);
+  }
+}
 
 /** An engine under test. Each use of `transport` or `openBytes` reaches a fresh one. */
 export interface Subject {

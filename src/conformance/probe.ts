@@ -4,6 +4,7 @@
 import assert from 'node:assert/strict';
 import { type Connection, type Transport, validateEngineFrame } from '../protocol/connection.ts';
 import type { Cause, Dispatch, EngineFrame, Event, FrontEndFrame, Report } from '../protocol/frames.ts';
+import { Breach } from './check.ts';
 
 export type TurnOptions = Partial<Omit<Dispatch, 'type'>>;
 export type Ran = Extract<Report, { kind: 'ran' }>;
@@ -21,6 +22,7 @@ export class Probe {
   nextId = 1;
   private readonly connection: Connection;
   private readonly unreported = new Set<number>();
+  private readonly cancelled = new Set<number>();
   /** Dispatches that started workers, whose output may follow their reports. */
   private readonly workers = new Set<number>();
   private eventCount = 0;
@@ -38,7 +40,7 @@ export class Probe {
         try {
           hear(input);
         } catch (error) {
-          this.violation ??= error as Error;
+          this.violation ??= error instanceof Breach ? error : new Breach('wire', (error as Error).message);
         }
         for (const watcher of this.watchers) watcher();
       };
@@ -72,6 +74,7 @@ export class Probe {
   }
 
   cancel(id: number, cause: Cause = 'interrupted'): void {
+    this.cancelled.add(id);
     this.send({ type: 'control', kind: 'cancel', id, cause });
   }
 
@@ -96,10 +99,7 @@ export class Probe {
           fail(new Error(`the connection closed before ${wanted}: ${this.refusal ?? 'no reason was given'}`));
         }
       };
-      const timer = setTimeout(
-        () => fail(new Error(`waited ${this.patienceMs} ms for ${wanted}`)),
-        this.patienceMs,
-      );
+      const timer = setTimeout(() => fail(this.overdue(wanted)), this.patienceMs);
       this.watchers.add(watcher);
       watcher();
     });
@@ -178,12 +178,20 @@ export class Probe {
     if (!this.isClosed) this.send({ type: 'detach' });
     await this.until('the engine to close the connection', () => this.isClosed);
     if (this.abandoned || this.refusal !== undefined) return;
-    assert.deepEqual([...this.unreported], [], 'these dispatches were never reported');
+    const [forgotten] = this.unreported;
+    if (forgotten !== undefined) throw new Breach(4, `dispatch ${forgotten} was never reported`);
     assert.equal(this.frames.at(-1)?.type, 'detached');
   }
 
   kill(): void {
     if (!this.isClosed) this.connection.kill();
+  }
+
+  private overdue(wanted: string): Error {
+    const message = `waited ${this.patienceMs} ms for ${wanted}`;
+    const ignored = [...this.cancelled].find((id) => this.unreported.has(id));
+    if (ignored === undefined) return new Error(message);
+    return new Breach(5, `the cancel of dispatch ${ignored} was not answered: ${message}`);
   }
 
   private receive(input: unknown): void {
@@ -202,10 +210,11 @@ export class Probe {
     assert.equal(event.sequence, this.eventCount++, 'events are not numbered in order');
     if (this.abandoned) return;
     if (event.kind === 'report') {
-      assert(this.unreported.delete(event.id), `dispatch ${event.id} was reported twice, or was never sent`);
+      if (!this.unreported.delete(event.id))
+        throw new Breach(4, `dispatch ${event.id} was reported twice, or was never sent`);
     } else if (event.kind === 'output' || event.kind === 'surface') {
       const isLive = this.unreported.has(event.id) || this.workers.has(event.id);
-      assert(isLive, `an event of dispatch ${event.id} came after its report`);
+      if (!isLive) throw new Breach(4, `an event of dispatch ${event.id} came after its report`);
       const bytes = event.kind === 'output' ? event.bytes.length : event.cost;
       this.outputBytes += bytes;
       if (this.givesCredit) this.send({ type: 'control', kind: 'credit', bytes });
