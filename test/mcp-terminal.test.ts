@@ -51,6 +51,27 @@ test.each([
   await start('test -t 0');
 });
 
+test('a command is given time to end, however long the terminal has been quiet', async () => {
+  const { start, call, bash } = await terminalServer();
+  await bash('sleep 0.5');
+  const text = await start('printf "%s\\n" one two');
+  // On a machine so loaded that it took over a second, it is rightly a task.
+  if (/after [1-9]/.test(text)) expect(await call('read', TO_THE_END)).toContain('one\ntwo\n');
+  else expect(text).toBe('one\ntwo\n');
+});
+
+test('a suspended command is resumed, and what scrolled away can be read', async () => {
+  const { start, call, answer } = await terminalServer();
+  await start('seq 1001 1100; read line');
+  expect(await call('read', { handle: 't1', until: '1100' })).toMatch(/^(?!.*1001).*cursor 0/s);
+  expect(await call('read', { handle: 't1', cursor: 0 })).toMatch(/^1001\r\n/);
+  await answer('send_keys', { handle: 't1', keys: ['ctrl-z'] });
+  expect((await answer('read', TO_THE_END)).text).toMatch(/t1 was suspended/);
+  await call('ral', { source: 'fg', session: 's1' });
+  await call('send_keys', { handle: 't2', keys: ['enter'] });
+  expect(await call('read', { ...TO_THE_END, handle: 't2' })).toMatch(/t2 ended with status 0/);
+});
+
 test('a task with no terminal takes no keys', async () => {
   const { bash, fails } = await mcpServer();
   await bash('sleep 300', { background: true });

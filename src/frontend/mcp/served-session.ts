@@ -13,7 +13,7 @@ import type { Session } from '../client/session.ts';
 import { CAP_BYTES, capped, failed, joined, type Reply, succeeded } from './reply.ts';
 import { inBackground, startTurn, Task } from './task.ts';
 import type { Tasks } from './tasks.ts';
-import { endsBeforePause, TERMINAL_SIZE, TerminalTask } from './terminal-task.ts';
+import { endsUnattended, TERMINAL_SIZE, TerminalTask } from './terminal-task.ts';
 import { settlesWithin } from './waiting.ts';
 
 export interface Settings {
@@ -78,7 +78,7 @@ export class ServedSession {
       const turn = startTurn(this.tools, call);
       signal.addEventListener('abort', turn.stop);
       const hasEnded = await (terminal
-        ? endsBeforePause(terminal, turn.ended, { waitMs })
+        ? endsUnattended(terminal, turn.ended, waitMs)
         : settlesWithin(turn.whole, waitMs));
       signal.removeEventListener('abort', turn.stop);
       if (hasEnded || signal.aborted) {

@@ -11,6 +11,7 @@ import { settlesWithin } from './waiting.ts';
 
 /** Time enough for the end of a command to follow its last output. */
 const END_AFTER_OUTPUT_MS = 20;
+const SUSPENDED = 148;
 const TITLE_CHARACTERS = 60;
 const CHANGES_CAP_BYTES = 4000;
 
@@ -85,6 +86,7 @@ export function inBackground(worker: Worker, call: ToolCall): Activity {
 
 function summaryOf(status: number, stop: Stop['kind'] | undefined): string {
   if (stop === undefined) return `ended with status ${status}`;
+  if (status === SUSPENDED) return "was suspended; ral's `fg` resumes it";
   return stop === 'cancelled' ? 'was cancelled' : 'timed out';
 }
 
@@ -112,7 +114,7 @@ export class Task {
   constructor(
     readonly handle: string,
     readonly kind: 'turn' | 'background',
-    private readonly activity: Activity,
+    protected readonly activity: Activity,
     private readonly startedAt: number,
   ) {
     const words = activity.call.source

@@ -9,13 +9,24 @@ import { settlesWithin } from './waiting.ts';
 export const TERMINAL_SIZE = { columns: 120, rows: 40 };
 /** A program that has written nothing for this long is taken to be waiting for keys. */
 const QUIET_MS = 400;
+const STARTING_MS = 1000;
 /** One that keeps drawing may be waiting too. */
 const RESTLESS_MS = 5000;
 
 type Terminal = Pick<Session, 'write' | 'press' | 'screen' | 'waitForQuiet' | 'waitForScreen'>;
 
+/** Whether a turn that was just dispatched ends with no pause. The quiet from before it began is not one. */
+export async function endsUnattended(
+  terminal: Terminal,
+  ended: Promise<unknown>,
+  waitMs: number,
+): Promise<boolean> {
+  if (await settlesWithin(ended, Math.min(waitMs, STARTING_MS))) return true;
+  return endsBeforePause(terminal, ended, { waitMs: waitMs - STARTING_MS });
+}
+
 /** Whether the turn ends before the screen has `until`, or else is quiet. */
-export async function endsBeforePause(
+async function endsBeforePause(
   terminal: Terminal,
   ended: Promise<unknown>,
   { until, waitMs, signal }: ReadRequest,
@@ -64,15 +75,26 @@ export class TerminalTask extends Task {
     signal?.throwIfAborted();
     this.isEndTold ||= outcome !== undefined;
     const missing = until === undefined || screen.includes(until) ? '' : '; the text has not appeared';
+    const scrolled = this.hasScrolled() ? '; `read` with cursor 0 gives what has scrolled away' : '';
     return {
       text: joined(
         '<screen>',
         screen,
         '</screen>',
         outcome?.rest.text ?? '',
-        `[${this.handle} ${state}${missing}]`,
+        `[${this.handle} ${state}${missing}${scrolled}]`,
       ),
       isError: outcome?.rest.isError ?? false,
     };
+  }
+
+  private hasScrolled(): boolean {
+    const { output } = this.activity.output.read();
+    let end = 0;
+    for (let row = 0; row < TERMINAL_SIZE.rows; row++) {
+      end = output.indexOf('\n', end) + 1;
+      if (end === 0) return false;
+    }
+    return true;
   }
 }
