@@ -5,7 +5,7 @@ import { dirname } from 'node:path';
 import { spawn } from 'node-pty';
 import { type Contender, RAL, type Row, type Sample, type Workspace } from '../harness.ts';
 
-const PATIENCE_MS = 15_000;
+const PATIENCE_MS = 120_000;
 const NEEDLE = 'uname --needle found';
 
 const SHELLS = {
