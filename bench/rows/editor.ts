@@ -179,6 +179,7 @@ export const rows: Row[] = [
     'editor-f',
     'Ctrl-R to the oldest of 100,000 entries',
     atPrompt(100_000, answering('\x12', 'needle', 'found')),
+    ['bash'],
   ),
   row('editor-g', 'Tab in a directory of 50,000 files', atPrompt(0, completing)),
 ];

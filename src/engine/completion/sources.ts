@@ -105,11 +105,10 @@ export function loadedPlugins(): Candidate[] {
 /** The entries of `directory`, which is empty or ends in a slash. Only those that could match; hidden ones need a typed dot. */
 export function* files(directory: string, typed: string, filter: FileFilter): Steps<Candidate[]> {
   const found: Candidate[] = typed === '..' ? [{ name: '../', open: true }] : [];
-  const isWanted = couldMatch(typed);
-  for (const { name, kind, rawName } of yield* listing(directory)) {
+  for (const { name, kind, rawName } of yield* listing(directory, typed)) {
     if (spend(2)) yield SUSPEND;
     // A name that is not UTF-8 cannot be written in a program.
-    if (rawName || !isWanted(name) || (name.startsWith('.') && !typed.startsWith('.'))) continue;
+    if (rawName || (name.startsWith('.') && !typed.startsWith('.'))) continue;
     const needsLook = kind.isSymbolicLink() || (filter === 'runnable' && !kind.isDirectory());
     if (needsLook && spend(SYSTEM_CALL)) yield SUSPEND;
     const stats = needsLook ? statsOf(directory + name) : undefined;
@@ -120,9 +119,9 @@ export function* files(directory: string, typed: string, filter: FileFilter): St
 }
 
 /** What cannot be read, or may not be, has nothing to offer. */
-function* listing(directory: string): Steps<Entry[]> {
+function* listing(directory: string, typed: string): Steps<Entry[]> {
   try {
-    return yield* entriesOf(onDisk(directory));
+    return yield* entriesOf(onDisk(directory), couldMatch(typed));
   } catch (error) {
     if (isSystemError(error) || error instanceof Failure) return [];
     throw error;

@@ -21,26 +21,29 @@ export interface Entry {
   readonly rawName: Buffer | undefined;
 }
 
-/** In no particular order. Throws the system's error. */
-export function* entriesOf(directory: string): Steps<Entry[]> {
-  const entries = yield* read(directory, 'utf8');
+type NameTest = (name: string) => boolean;
+
+/** In no particular order. Throws the system's error. Names that fail `isWanted` are not even held. */
+export function* entriesOf(directory: string, isWanted?: NameTest): Steps<Entry[]> {
+  const entries = yield* read(directory, 'utf8', isWanted);
   if (!entries.some(({ name }) => name.includes('\uFFFD'))) {
     return entries.map((kind) => ({ name: kind.name, kind, rawName: undefined }));
   }
-  return (yield* read(directory, 'latin1')).map((kind) => {
+  const isWantedRaw = isWanted && ((name: string) => isWanted(Buffer.from(name, 'latin1').toString()));
+  return (yield* read(directory, 'latin1', isWantedRaw)).map((kind) => {
     const bytes = Buffer.from(kind.name, 'latin1');
     const name = bytes.toString();
     return { name, kind, rawName: bytes.equals(Buffer.from(name)) ? undefined : bytes };
   });
 }
 
-function* read(directory: string, encoding: BufferEncoding): Steps<Dirent[]> {
+function* read(directory: string, encoding: BufferEncoding, isWanted?: NameTest): Steps<Dirent[]> {
   const handle = disk.openDirectory(directory, { encoding, bufferSize: 128 });
   try {
     const entries: Dirent[] = [];
     if (spend(3 * SYSTEM_CALL)) yield SUSPEND;
     for (let entry = handle.readSync(); entry !== null; entry = handle.readSync()) {
-      entries.push(entry);
+      if (isWanted?.(entry.name) ?? true) entries.push(entry);
       if (spend(4)) yield SUSPEND;
     }
     return entries;
