@@ -17,9 +17,10 @@ function startTurn(session, source, options = {}) {
 describe.each(TRANSPORTS)('on the %s transport', (transport) => {
   test('a command is stopped, and goes on to finish its turn', async () => {
     const { session } = await testSession({ transport });
+    // Not sh: it uses vfork, and never shows as stopped if its child stops before the exec.
     const { report, first } = await startTurn(
       session,
-      `sh -c 'trap "exit 0" USR1; echo $$; while :; do sleep 0.02; done'; return finished`,
+      `bash -c 'trap "exit 0" USR1; echo $$; while :; do sleep 0.02; done'; return finished`,
     );
     session.suspend();
     await untilState(Number(first), 'T');
