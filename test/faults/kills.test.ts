@@ -8,9 +8,11 @@ import { allProcesses, carries, processInfo, sendSignal, signals } from '../../s
 import { eventually, isRunning, zombiesOf } from '../support/processes.ts';
 import { seededRandom } from '../support/random.ts';
 import { RAL, ROOT, scratchDirectory, startProgram } from '../support/sessions.ts';
+import { BRIDGE } from '../support/subjects.ts';
 
 const ROUNDS = 4 * Number(process.env.RAL_FUZZ ?? 1);
 const WHOLE = 'x'.repeat(100_000);
+const VIA = BRIDGE.join(' ');
 
 /** Workers, pipelines and commands that come and go, around a file that is replaced over and over. */
 const BUSY = `
@@ -27,13 +29,15 @@ const host = (options) => [
      await session.run(${JSON.stringify(BUSY)}, { onStdout: (bytes) => process.stdout.write(bytes) });
    } catch (error) {
      console.error(error.message);
-     process.exitCode = error.code === 'lost' ? 1 : 2;
+     process.exitCode = error.name === 'SessionError' ? 1 : 2;
    }`,
 ];
 
 const SET_UPS = {
   'a batch run': [RAL, '--transport', 'child', '-c', BUSY],
+  'a batch run through a bridge': [RAL, '--via', VIA, '-c', BUSY],
   'a library session': host({}),
+  'a library session through a bridge': host({ via: VIA }),
 };
 
 const CASES = Object.keys(SET_UPS).flatMap((setUp) =>
@@ -51,6 +55,7 @@ function argumentsOf(pid) {
 test.each(CASES)(
   'killing the %s of %s leaves no process, and no file half written',
   async (victim, setUp) => {
+    const lostStatus = setUp === 'a batch run through a bridge' ? 255 : 1;
     const random = seededRandom(CASES.findIndex(([each, its]) => each === victim && its === setUp));
     for (let round = 0; round < ROUNDS; round++) {
       const cwd = scratchDirectory();
@@ -75,7 +80,8 @@ test.each(CASES)(
 
       await eventually(() => all().map((left) => processInfo(left)?.name)).toEqual([]);
       const { status, stderr } = await ended;
-      if (victim !== 'front-end') expect([status, stderr]).toEqual([1, expect.stringMatching(/lost|killed/)]);
+      if (victim !== 'front-end')
+        expect([status, stderr]).toEqual([lostStatus, expect.stringMatching(/killed/i)]);
       expect(readFileSync(`${cwd}/file`, 'utf8') === WHOLE).toBe(true);
     }
   },
