@@ -1,6 +1,7 @@
 // One engine behind a bridge. To the engine this is a front-end, and to each front-end in turn it is an engine.
 
 import { installedPath } from '../installation.ts';
+import { endOrphanedCommands, inheritOrphans } from '../os/orphans.ts';
 import { signals } from '../os/processes.ts';
 import { endStrays } from '../os/strays.ts';
 import type {
@@ -68,6 +69,8 @@ export class Relay {
       { receive: (input) => this.fromEngine(input), malformed: this.abandon, closed: onClosed },
       descriptors,
     );
+    // Under job control only the foreground job is ended, as a local shell would end it.
+    if (attach.strays.kind === 'leave' && !streamed?.terminal?.jobControl) inheritOrphans();
     this.engine.send(frame);
     const watchesModes = streamed?.terminal !== undefined && !streamed.terminal.jobControl;
     const poll = watchesModes ? setInterval(() => this.endpoint?.tellModes(), MODES_POLL_MS) : undefined;
@@ -296,6 +299,7 @@ export class Relay {
     if (survivors === undefined) {
       await endpoint?.pty?.evictJob();
       if (attach.strays.kind === 'end') await endStrays(attach.strays.mark);
+      else await endOrphanedCommands();
     }
     endpoint?.drain();
     endpoint?.close();

@@ -3,6 +3,7 @@
 import { openSync } from 'node:fs';
 import { isTerminal, keepStderrBlocking } from '../../os/descriptors.ts';
 import { dieOfInterrupt } from '../../os/exit.ts';
+import { endOrphanedCommands, inheritOrphans } from '../../os/orphans.ts';
 import { processInfo } from '../../os/processes.ts';
 import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
 import type { Transport } from '../../protocol/connection.ts';
@@ -10,7 +11,6 @@ import type { Cause, Report } from '../../protocol/frames.ts';
 import { complain, type RunRequest, say, UsageError } from '../command-line.ts';
 import { type ClientOptions, EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
 import type { Route } from '../route.ts';
-import { endOrphanedCommands, inheritOrphans } from './orphans.ts';
 import { readScript } from './script.ts';
 import { onSignals, SIGNALS_TO_ABORT } from './signals.ts';
 
