@@ -3,7 +3,9 @@
 import fc from 'fast-check';
 import { RRegex } from 'rregex';
 import { describe, expect, test } from 'vitest';
+import { builtinNamed } from '../../src/engine/builtins/registry.ts';
 import { Failure } from '../../src/engine/halt.ts';
+import { machine } from '../../src/engine/machine/registers.ts';
 import { LinearSearch } from '../../src/engine/regex/linear.ts';
 import { Pattern } from '../../src/engine/regex/pattern.ts';
 
@@ -83,6 +85,34 @@ describe('agrees with Rust', () => {
       ),
       { ...seeded, numRuns: 40 },
     );
+  });
+
+  test('on long text, which the standard names search in parts', () => {
+    const call = (name, ...args) => {
+      // Enough that nothing pauses, since there is no fiber here.
+      machine.fuel = 2 ** 30;
+      return builtinNamed(name).call(...args);
+    };
+    const runs = fc.array(fc.tuple(text, fc.nat(1200)), { minLength: 6, maxLength: 6 });
+    let cut = 0;
+    fc.assert(
+      fc.property(regex, runs, (source, repeats) => {
+        const long = repeats.map(([s, n]) => s.repeat(n)).join('');
+        if ([...new Pattern(source).parts(long)].length === 1) return;
+        cut++;
+        const rust = new RRegex(source);
+        const found = rust.findAll(long).map(({ value }) => value);
+        expect(call('re-match', source, long)).toBe(found.length > 0);
+        if (found.length > 0) expect(call('re-find-match', source, long)).toBe(found[0]);
+        expect(call('re-find-matches', source, long).toArray().join('/')).toBe(found.join('/'));
+        expect(call('re-split', source, long).toArray().join('/')).toBe(rust.split(long).join('/'));
+        for (const replacement of ['', '/', '<$0>'])
+          expect(call('re-replace-all', source, replacement, long)).toBe(rust.replaceAll(long, replacement));
+        rust.free();
+      }),
+      { ...seeded, numRuns: 150 },
+    );
+    expect(cut).toBeGreaterThan(20);
   });
 
   test('on which random strings are patterns, and what they match', () => {

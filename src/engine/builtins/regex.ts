@@ -33,18 +33,33 @@ function* scan(
 }
 
 export function* matches(pattern: Pattern, text: string): Steps<boolean> {
-  return (yield* scan(pattern, text, 1)) > 0;
+  for (const part of pattern.parts(text)) {
+    if (pattern.quickOn(part)?.test(part) ?? (yield* scan(pattern, part, 1)) > 0) return true;
+    if (spend(1)) yield SUSPEND;
+  }
+  return false;
 }
 
-function* findMatches(pattern: Pattern, text: string, limit: number): Steps<List> {
+function* findMatches(pattern: Pattern, text: string): Steps<List> {
   const found = new ListBuilder();
-  yield* scan(pattern, text, limit, (match) => found.push(match.group(0)));
+  for (const part of pattern.parts(text)) {
+    const quick = pattern.quickMatches(part);
+    if (quick) found.pushAll(quick);
+    else yield* scan(pattern, part, Infinity, (match) => found.push(match.group(0)));
+    if (spend(1)) yield SUSPEND;
+  }
   return found.finish();
 }
 
 function* findFirst(pattern: Pattern, text: string): Steps {
-  const found = yield* findMatches(pattern, text, 1);
-  if (found.length > 0) return found.at(0);
+  let found: string | undefined;
+  for (const part of pattern.parts(text)) {
+    yield* scan(pattern, part, 1, (match) => {
+      found = match.group(0);
+    });
+    if (found !== undefined) return found;
+    if (spend(1)) yield SUSPEND;
+  }
   return fail(
     `re-find-match: ${excerpt(pattern.source)} does not match ${excerpt(text)}`,
     'test with `re-match` first',
@@ -54,10 +69,15 @@ function* findFirst(pattern: Pattern, text: string): Steps {
 function* split(pattern: Pattern, text: string): Steps<List> {
   const pieces = new ListBuilder();
   let from = 0;
-  yield* scan(pattern, text, Infinity, ({ start, end }) => {
-    pieces.push(text.slice(from, start));
-    from = end;
-  });
+  let offset = 0;
+  for (const part of pattern.parts(text)) {
+    yield* scan(pattern, part, Infinity, ({ start, end }) => {
+      pieces.push(text.slice(from, offset + start));
+      from = offset + end;
+    });
+    offset += part.length - 1;
+    if (spend(1)) yield SUSPEND;
+  }
   pieces.push(text.slice(from));
   return pieces.finish();
 }
@@ -110,6 +130,27 @@ function* replace(
   return result.finish();
 }
 
+/** Short text with nothing to expand, so that V8 can put it in and the result stays small. */
+function isPlain(replacement: string): boolean {
+  return replacement.length <= 256 && !replacement.includes('$');
+}
+
+function replaceAll(pattern: Pattern, replacement: string, text: string): Step {
+  const quick = isPlain(replacement) ? pattern.quickReplaced(text, replacement) : undefined;
+  return quick ?? runSteps(replace('re-replace-all', pattern, replacement, text));
+}
+
+function* replaceInParts(pattern: Pattern, replacement: string, text: string): Steps<string> {
+  const result = new TextBuilder();
+  let overlap = 0;
+  for (const part of pattern.parts(text)) {
+    result.push(((yield replaceAll(pattern, replacement, part)) as string).slice(overlap));
+    overlap = 1;
+    if (spend(1)) yield SUSPEND;
+  }
+  return result.finish();
+}
+
 export const regexBuiltins: BuiltinDefinition[] = [
   {
     usage: 're-match regex s',
@@ -138,7 +179,7 @@ export const regexBuiltins: BuiltinDefinition[] = [
     run(regex: string, text: string): Step {
       const pattern = compile(regex);
       const quick = pattern.quickMatches(text);
-      return quick ? List.of(quick) : runSteps(findMatches(pattern, text, Infinity));
+      return quick ? List.of(quick) : runSteps(findMatches(pattern, text));
     },
   },
   {
@@ -162,7 +203,10 @@ export const regexBuiltins: BuiltinDefinition[] = [
     usage: 're-replace-all regex new s',
     type: 'String -> String -> String -> String',
     help: 'Replace every match of a regex. In the replacement `$0` is the match, `$1`, `$name`, `${1}` and `${name}` are groups, and `$$` is a dollar sign. Naming a group that the regex lacks fails.',
-    steps: (regex: string, replacement: string, text: string) =>
-      replace('re-replace-all', compile(regex), replacement, text),
+    run(regex: string, replacement: string, text: string): Step {
+      const pattern = compile(regex);
+      if (pattern.quickOn(text)) return replaceAll(pattern, replacement, text);
+      return runSteps(replaceInParts(pattern, replacement, text));
+    },
   },
 ];

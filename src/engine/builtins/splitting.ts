@@ -57,7 +57,7 @@ function* splitLong(splitter: Splitter, text: string): Steps<List> {
   const all = new ListBuilder();
   for (let start = 0; start < text.length; ) {
     const end = splitter.safeCut(text, start + PART);
-    for (const piece of splitter.split(text.slice(start, end))) all.push(piece);
+    all.pushAll(splitter.split(text.slice(start, end)));
     start = end;
     yield SUSPEND;
   }

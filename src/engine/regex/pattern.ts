@@ -6,10 +6,13 @@ import { flagsOf, nativeLimit, sourceOf } from './native.ts';
 import { badPattern, parse } from './parse.ts';
 import { Program } from './program.ts';
 import { NativeSearch, type Search } from './search.ts';
+import { isAnchored, setsOf } from './tree.ts';
 
 const MAX_PATTERN_LENGTH = 100_000;
 /** V8 is slow to compile long patterns, and refuses very long ones. */
 const MAX_NATIVE_LENGTH = 2000;
+/** Parts shorter than this cost more to cut than they save. */
+const SHORTEST_PART = 128;
 const CACHED_PATTERNS = 512;
 const CACHED_STATES = 1_000_000;
 
@@ -19,6 +22,8 @@ interface Native {
   /** Without groups. */
   readonly plain: RegExp;
   readonly global: RegExp;
+  /** A character that no match can hold, if long text is worth cutting at those. */
+  readonly barrier: RegExp | undefined;
 }
 
 export class Pattern {
@@ -44,7 +49,13 @@ export class Pattern {
     const limit = flags && source.length <= MAX_NATIVE_LENGTH ? nativeLimit(root) : -1;
     if (limit < 0) return;
     const plain = new RegExp(sourceOf(root, 'ignored'), flags);
-    this.native = { limit, plain, global: new RegExp(sourceOf(root, 'captured'), `g${flags}`) };
+    const global = new RegExp(sourceOf(root, 'captured'), `g${flags}`);
+    const sets = new Set(setsOf(root).map((set) => set.source));
+    const barrier =
+      limit >= SHORTEST_PART && !isAnchored(root)
+        ? new RegExp(`(?!${[...sets].join('|')})[^\\ud800-\\udfff\\u{10000}-\\u{10ffff}]`, flags)
+        : undefined;
+    this.native = { limit, plain, global, barrier };
   }
 
   /** V8's own regex, without groups, if it is sure to be quick on `text`. It never matches the empty text. */
@@ -55,10 +66,33 @@ export class Pattern {
     return native.plain;
   }
 
+  /**
+   * Cuts long text into parts that V8 may search, as far as it can. Each part starts with the last character of
+   * the one before, which is in no match: so no match is split, and every assertion sees the same neighbours.
+   */
+  *parts(text: string): Generator<string> {
+    const { limit = 0, barrier } = this.native ?? {};
+    let start = 0;
+    while (barrier && text.length - start > limit) {
+      const from = start + (limit >> 1);
+      const found = text.slice(from, start + limit).search(barrier);
+      if (found < 0) break;
+      yield text.slice(start, from + found + 1);
+      start = from + found;
+    }
+    yield text.slice(start);
+  }
+
   /** Every match, if V8 is sure to be quick on `text`. */
   quickMatches(text: string): string[] | undefined {
     const { native } = this;
     return native && this.quickOn(text) && (text.match(native.global) ?? []);
+  }
+
+  /** With every match replaced, if V8 is sure to be quick on `text`. `replacement` has no `$`. */
+  quickReplaced(text: string, replacement: string): string | undefined {
+    const { native } = this;
+    return native && this.quickOn(text) && text.replace(native.global, replacement);
   }
 
   search(text: string): Search {

@@ -215,6 +215,10 @@ export class ListBuilder {
     this.chunk[this.count++] = item;
   }
 
+  pushAll(items: readonly Value[]): void {
+    for (let i = 0; i < items.length; i++) this.push(items[i] as Value);
+  }
+
   finish(): List {
     return this.full.concat(List.of(this.chunk));
   }
