@@ -13,12 +13,12 @@ export function compareText(a: string, b: string): number {
   for (let i = 0; i < shared; i++) {
     const x = a.charCodeAt(i);
     const y = b.charCodeAt(i);
-    if (x !== y) return x < 0xd800 || y < 0xd800 ? x - y : rank(x) - rank(y);
+    if (x !== y) return orderOfUnit(x) - orderOfUnit(y);
   }
   return a.length - b.length;
 }
 
 /** Surrogates stand for code points above every other unit. */
-function rank(unit: number): number {
-  return unit < 0xe000 ? unit + 0x10000 : unit;
+export function orderOfUnit(unit: number): number {
+  return unit < 0xd800 ? unit : unit < 0xe000 ? unit + 0x2000 : unit - 0x800;
 }

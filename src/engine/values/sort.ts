@@ -1,23 +1,19 @@
-// A stable merge sort that gives way to other fibers as it goes.
+// Stable sorting. Comparing texts is slow, so each key is reduced to a rank, a number that holds as much of
+// its start as fits. Keys that tie are ranked again, by what comes next in them.
 
+import { orderOfUnit } from '../../language/text-order.ts';
 import { reserve } from '../machine/heap.ts';
-import { machine, SUSPEND, spend } from '../machine/registers.ts';
+import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { unitAt } from './characters.ts';
 import { compare } from './compare.ts';
 import { type List, tabulate } from './list.ts';
+import { Column, mergeSort } from './merge-sort.ts';
 import { PART } from './text.ts';
 import { Float, type Value } from './value.ts';
 
-/** Items merged between looks at the fuel. */
-const BATCH = 2048;
-
-/** The rank of each key, with the place that it had at first. Keys of unequal rank are in that order. */
-interface Column {
-  readonly ranks: Float64Array;
-  readonly places: Uint32Array;
-}
-
+/** So few tied keys are simply compared. */
+const FEW = 6;
 /** Below this length, making typed arrays costs more than the sorting does. */
 const SHORT = 256;
 
@@ -40,101 +36,107 @@ function orderShort(keys: readonly Value[]): number[] {
   return keys.map((_, i) => i).sort((a, b) => compare(keys[a] as Value, keys[b] as Value));
 }
 
-function* orderLong(keys: List): Steps<Uint32Array> {
-  const { length } = keys;
+/** Places from `from` to `to` whose keys agree up to `depth`: that many units of text, or ranks of a number. */
+interface Tie {
+  readonly from: number;
+  readonly to: number;
+  readonly depth: number;
+}
+
+function* orderLong(list: List): Steps<Uint32Array> {
+  const { length } = list;
   reserve(length * 24);
-  const exact = yield* keys.copied();
-  let source = yield* columnOf(exact);
-  let target: Column = { ranks: new Float64Array(length), places: new Uint32Array(length) };
-  for (let width = 1; width < length; width *= 2) {
-    const pass = new MergePass(exact, source, target, width);
-    while (pass.advance()) if (spend(BATCH >> 2)) yield SUSPEND;
-    [source, target] = [target, source];
-  }
-  return source.places;
-}
-
-function* columnOf(keys: readonly Value[]): Steps<Column> {
-  const { length } = keys;
-  const skipped = typeof keys[0] === 'string' ? yield* sharedPrefixLength(keys as readonly string[]) : 0;
-  const column = { ranks: new Float64Array(length), places: new Uint32Array(length) };
+  const keys = yield* list.copied();
+  const [whole, spare] = [Column.of(length), Column.of(length)];
   for (let i = 0; i < length; i++) {
-    const key = keys[i];
-    column.ranks[i] =
-      typeof key === 'string' ? rankText(key, skipped) : key instanceof Float ? key.value : Number(key);
-    column.places[i] = i;
-    if (spend(2)) yield SUSPEND;
+    whole.places[i] = i;
+    if (spend(1)) yield SUSPEND;
   }
-  return column;
+  const ties: Tie[] = [{ from: 0, to: length, depth: 0 }];
+  for (let tie = ties.pop(); tie; tie = ties.pop()) {
+    const column = whole.part(tie.from, tie.to);
+    const { ranks, places } = column;
+    const { depth, isAscending } = yield* rankAll(keys, column, tie.depth);
+    if (!isAscending) yield* mergeSort(column, spare.part(tie.from, tie.to));
+    for (let from = 0, to = 1; from < ranks.length; to++) {
+      if (spend(1)) yield SUSPEND;
+      if (to < ranks.length && ranks[to] === ranks[from]) continue;
+      if (to - from > 1 && goesDeeper(keys[places[from] as number] as Value, depth)) {
+        if (to - from > FEW) ties.push({ from: tie.from + from, to: tie.from + to, depth });
+        else insertionSort(keys, places, from, to);
+      }
+      from = to;
+    }
+  }
+  return whole.places;
 }
 
-function* sharedPrefixLength(texts: readonly string[]): Steps<number> {
-  let prefix = (texts[0] as string).slice(0, 256);
-  for (let i = 1; i < texts.length && prefix !== ''; i++) {
-    while (!(texts[i] as string).startsWith(prefix)) prefix = prefix.slice(0, -1);
+/** A rank holds this many units of text, each as a digit in this base. The digit 0 is for the end of the text. */
+const ASCII = { units: 7, base: 0x81 };
+const UNICODE = { units: 3, base: 0x10001 };
+
+/** Fills in the ranks, and gives the depth to which they reach. */
+function* rankAll(
+  keys: readonly Value[],
+  { ranks, places }: Column,
+  depth: number,
+): Steps<{ depth: number; isAscending: boolean }> {
+  const isText = typeof keys[0] === 'string';
+  const start = isText ? yield* endOfShared(keys as readonly string[], places, depth) : depth;
+  let packing = ASCII;
+  let isAscending = true;
+  for (let i = 0; i < places.length; i++) {
+    const key = keys[places[i] as number] as Value;
+    const rank = typeof key === 'string' ? rankText(key, start, packing) : rankNumber(key, depth);
+    if (typeof key === 'string' && rank < 0) [packing, isAscending, i] = [UNICODE, true, -1];
+    else {
+      ranks[i] = rank;
+      isAscending &&= i === 0 || (ranks[i - 1] as number) <= rank;
+    }
     if (spend(2)) yield SUSPEND;
   }
-  return prefix.length;
+  return { depth: start + (isText ? packing.units : 1), isAscending };
 }
 
-/** Packs as many leading ASCII characters as a double holds, which saves visiting most strings again. */
-function rankText(text: string, from: number): number {
-  const BEYOND_ASCII = 0x81;
+function* endOfShared(texts: readonly string[], places: Uint32Array, from: number): Steps<number> {
+  let shared = (texts[places[0] as number] as string).slice(from, from + 256);
+  for (let i = 1; i < places.length && shared !== ''; i++) {
+    while (!(texts[places[i] as number] as string).startsWith(shared, from)) shared = shared.slice(0, -1);
+    if (spend(2 + (shared.length >> 4))) yield SUSPEND;
+  }
+  return from + shared.length;
+}
+
+/** Negative if a unit is too large for the packing. */
+function rankText(text: string, from: number, { units, base }: typeof ASCII): number {
   const { length } = text;
   let rank = 0;
-  let digit = 0;
-  for (let i = from; i < from + 7; i++) {
-    if (digit !== BEYOND_ASCII) digit = i < length ? Math.min(unitAt(text, i) + 1, BEYOND_ASCII) : 0;
-    rank = rank * (BEYOND_ASCII + 1) + digit;
+  for (let i = from; i < from + units; i++) {
+    const digit = i < length ? orderOfUnit(unitAt(text, i)) + 1 : 0;
+    if (digit >= base) return -1;
+    rank = rank * base + digit;
   }
   return rank;
 }
 
-/** Merges each two neighbouring runs of `width` items, a batch at a time. */
-class MergePass {
-  private left = 0;
-  private leftEnd = 0;
-  private right = 0;
-  private rightEnd = 0;
-  private written = 0;
+/** The nearest double, and after that what a large Int differs from it by. */
+function rankNumber(key: Value, depth: number): number {
+  if (depth > 0) return typeof key === 'bigint' ? Number(key - BigInt(Number(key))) : 0;
+  return key instanceof Float ? key.value : Number(key);
+}
 
-  constructor(
-    private readonly keys: readonly Value[],
-    private readonly source: Column,
-    private readonly target: Column,
-    private readonly width: number,
-  ) {}
+/** Whether keys that tie with this one at `depth` may yet differ. */
+function goesDeeper(key: Value, depth: number): boolean {
+  if (typeof key === 'string') return key.length >= depth;
+  return depth === 1 && Math.abs(rankNumber(key, 0)) > Number.MAX_SAFE_INTEGER;
+}
 
-  /** False once the pass is over. */
-  advance(): boolean {
-    const { keys } = this;
-    const { ranks, places } = this.source;
-    const { ranks: mergedRanks, places: mergedPlaces } = this.target;
-    const { length } = places;
-    let { left, leftEnd, right, rightEnd, written } = this;
-    for (let stop = Math.min(written + BATCH, length); written < stop; written++) {
-      if (written === rightEnd) {
-        left = written;
-        leftEnd = right = Math.min(left + this.width, length);
-        rightEnd = Math.min(right + this.width, length);
-      }
-      let fromLeft = right === rightEnd;
-      if (!fromLeft && left < leftEnd) {
-        const a = ranks[left] as number;
-        const b = ranks[right] as number;
-        if (a !== b) fromLeft = a < b;
-        else {
-          fromLeft =
-            compare(keys[places[left] as number] as Value, keys[places[right] as number] as Value) <= 0;
-          // Long texts can use up the fuel long before the batch is done.
-          if (machine.fuel < 0) stop = written;
-        }
-      }
-      const taken = fromLeft ? left++ : right++;
-      mergedRanks[written] = ranks[taken] as number;
-      mergedPlaces[written] = places[taken] as number;
-    }
-    Object.assign(this, { left, leftEnd, right, rightEnd, written });
-    return written < length;
+function insertionSort(keys: readonly Value[], places: Uint32Array, from: number, to: number): void {
+  for (let next = from + 1; next < to; next++) {
+    const place = places[next] as number;
+    let at = next;
+    for (; at > from && compare(keys[places[at - 1] as number] as Value, keys[place] as Value) > 0; at--)
+      places[at] = places[at - 1] as number;
+    places[at] = place;
   }
 }
