@@ -119,6 +119,20 @@ describe('Dict', () => {
     );
   });
 
+  test('a large one answers the same however often it is read', () => {
+    const keys = Array.from({ length: 3000 }, (_, i) => `${i}`.padEnd(i % 300, i % 2 ? 'x' : '😀'));
+    const dict = Dict.from(keys.map((key, i) => [key, i || null]));
+    for (let pass = 0; pass < 2; pass++) {
+      expect(keys.map((key) => dict.get(key))).toEqual(keys.map((_, i) => i || null));
+      expect(keys.filter((key) => dict.get(`${key}?`) !== undefined)).toEqual([]);
+    }
+    expect([dict.set('1', 'new').get('1'), dict.delete('1').get('1'), dict.get('1')]).toEqual([
+      'new',
+      undefined,
+      1,
+    ]);
+  });
+
   test('updating a record keeps its shared keys', () => {
     const keys = ['a', 'b'];
     expect(Dict.fromSorted(keys, [1, 2]).set('b', 3).keys()).toBe(keys);

@@ -2,6 +2,7 @@
 // arrays, of which records of one shape share the first; a large one is a B-tree of small ones.
 
 import { compareText, ordersNatively } from '../../language/text-order.ts';
+import { KeyIndex } from './key-index.ts';
 import type { Value } from './value.ts';
 
 /** A node that `set` takes past this size is halved. */
@@ -13,6 +14,9 @@ const MAX_SCANNED = 12;
 
 export class Dict {
   static readonly empty = new Dict(0, [], [], undefined);
+
+  /** How often it has been searched, until that has earned it an index. */
+  private lookups: number | KeyIndex = 0;
 
   private constructor(
     readonly size: number,
@@ -58,7 +62,7 @@ export class Dict {
 
   get(key: string): Value | undefined {
     const { labels } = this;
-    if (this.size > MAX_SCANNED || this.children !== undefined) return this.search(key, ordersNatively(key));
+    if (this.size > MAX_SCANNED || this.children !== undefined) return this.lookUp(key);
     for (let i = 0; i < labels.length; i++) if (labels[i] === key) return this.items[i];
     return undefined;
   }
@@ -90,10 +94,18 @@ export class Dict {
     return this.children ? this.collect((leaf) => leaf.items) : this.items;
   }
 
-  /** The entries in order, as maps of at most `size` each. That must be more than a leaf holds. */
+  /** The entries in order, as maps of at most `size` each, or else whole leaves. */
   *parts(size: number): Generator<Dict> {
     if (this.size <= size || !this.children) yield this;
     else for (const child of this.children) yield* child.parts(size);
+  }
+
+  private lookUp(key: string): Value | undefined {
+    const { lookups } = this;
+    if (typeof lookups !== 'number') {
+      if (lookups.covers(key)) return lookups.get(key);
+    } else this.lookups = KeyIndex.isWorthMaking(this.size, lookups) ? new KeyIndex(this) : lookups + 1;
+    return this.search(key, ordersNatively(key));
   }
 
   private search(key: string, native: boolean): Value | undefined {

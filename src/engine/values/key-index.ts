@@ -1,0 +1,42 @@
+// A hash table beside a large map that is read again and again, where it is ten times as quick as the tree.
+// Each lookup builds a little of it, so none is slow, and a map that soon changes pays next to nothing.
+
+import type { Dict } from './dict.ts';
+import type { Value } from './value.ts';
+
+/** Growing a larger table would hold the thread too long. */
+const MAX_SIZE = 1 << 20;
+/** Longer keys are left to the tree, since hashing reads all of a key. */
+const MAX_KEY_LENGTH = 256;
+
+export class KeyIndex {
+  private readonly entries = new Map<string, Value>();
+  private leaves: Iterator<Dict> | undefined;
+
+  constructor(dict: Dict) {
+    this.leaves = dict.parts(0);
+  }
+
+  static isWorthMaking(size: number, lookups: number): boolean {
+    return lookups > 32 + (size >> 4) && size <= MAX_SIZE;
+  }
+
+  /** Whether `get` can answer for this key. Until it can, each call adds a leaf. */
+  covers(key: string): boolean {
+    if (this.leaves === undefined) return key.length <= MAX_KEY_LENGTH;
+    const next = this.leaves.next();
+    if (next.done) this.leaves = undefined;
+    else this.add(next.value.keys(), next.value.values());
+    return false;
+  }
+
+  get(key: string): Value | undefined {
+    return this.entries.get(key);
+  }
+
+  private add(keys: readonly string[], values: readonly Value[]): void {
+    keys.forEach((key, index) => {
+      if (key.length <= MAX_KEY_LENGTH) this.entries.set(key, values[index] as Value);
+    });
+  }
+}
