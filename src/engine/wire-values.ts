@@ -3,6 +3,7 @@
 import type { DataShape } from '../language/check/index.ts';
 import { MAX_VALUE_BYTES, MAX_VALUE_DEPTH } from '../protocol/limits.ts';
 import { WireFloat, type WireValue, wireInt } from '../protocol/values.ts';
+import { Layout } from './codecs/layout.ts';
 import { fail } from './halt.ts';
 import { reserve } from './machine/heap.ts';
 import { spend } from './machine/registers.ts';
@@ -65,15 +66,27 @@ export function checkDepth(values: readonly WireValue[], role: string, depth = 0
   }
 }
 
-export function fromWire(wire: WireValue): Value {
+interface KnownLayout {
+  readonly keys: readonly string[];
+  readonly layout: Layout;
+}
+
+/** `layouts` has the latest of each size, so that records of one shape share their keys. */
+export function fromWire(wire: WireValue, layouts: KnownLayout[] = []): Value {
   if (typeof wire === 'bigint') return toInt(wire);
   if (typeof wire === 'number') return wire + 0;
   if (wire === null || typeof wire !== 'object') return wire;
-  if (Array.isArray(wire)) return List.of(wire.map(fromWire));
+  if (Array.isArray(wire)) return List.of(wire.map((item) => fromWire(item, layouts)));
   if (wire instanceof Uint8Array) return Buffer.from(wire);
   if ('float' in wire) return new Float(wire.float);
-  if ('tag' in wire) return new Variant(wire.tag, fromWire(wire.payload));
-  return Dict.from(wire.keys.map((key, index) => [key, fromWire(wire.values[index] ?? null)]));
+  if ('tag' in wire) return new Variant(wire.tag, fromWire(wire.payload, layouts));
+  const { keys } = wire;
+  let known = layouts[keys.length];
+  if (!known?.keys.every((key, index) => key === keys[index])) {
+    known = { keys, layout: new Layout(keys) };
+    layouts[keys.length] = known;
+  }
+  return known.layout.record(wire.values.map((value) => fromWire(value, layouts)));
 }
 
 /** What the checker can assume of seeded data. Where elements differ, their use decides, as for decoded data. */
@@ -93,8 +106,14 @@ export function shapeOf(wire: WireValue): DataShape {
 function commonShape(items: readonly WireValue[]): DataShape {
   if (items[0] === undefined) return 'unknown';
   const shape = shapeOf(items[0]);
-  const key = JSON.stringify(shape);
-  const same = (other: DataShape) =>
-    other === shape || (typeof other === 'object' && JSON.stringify(other) === key);
-  return items.every((item, index) => index === 0 || same(shapeOf(item))) ? shape : 'unknown';
+  return items.every((item, index) => index === 0 || isSame(shapeOf(item), shape)) ? shape : 'unknown';
+}
+
+/** Shapes are trees of text, arrays and objects of one field. */
+function isSame(a: unknown, b: unknown): boolean {
+  if (typeof a !== 'object' || typeof b !== 'object' || a === null || b === null) return a === b;
+  if (Array.isArray(a))
+    return Array.isArray(b) && a.length === b.length && a.every((part, index) => isSame(part, b[index]));
+  for (const field in a) return isSame(Reflect.get(a, field), Reflect.get(b, field));
+  return false;
 }

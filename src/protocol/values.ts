@@ -57,6 +57,13 @@ const alternatives = {
   entries: Entries,
 };
 
+/** valibot copies what it checks. Here each item's copy is dropped at once, which spares the garbage collector. */
+const LongList = v.custom<WireList>(
+  (list) => (list as unknown[]).findIndex((item) => !v.is(Value, item)) < 0,
+  'expected a list of values',
+);
+const LONG = 1024;
+
 const AnyValue = v.union(Object.values(alternatives));
 
 /** Goes straight to the alternative that can match, since trying each in turn is slow on large values. */
@@ -66,7 +73,7 @@ function schemaFor(input: unknown): v.GenericSchema<WireValue> {
     return alternatives[type];
   if (input === null) return alternatives.unit;
   if (typeof input !== 'object') return AnyValue;
-  if (Array.isArray(input)) return alternatives.list;
+  if (Array.isArray(input)) return input.length < LONG ? alternatives.list : LongList;
   if (input instanceof Uint8Array) return alternatives.bytes;
   return 'float' in input ? alternatives.float : 'tag' in input ? alternatives.variant : alternatives.entries;
 }

@@ -45,7 +45,13 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
       return { run: () => runSteps(define()), warnings: compiled.unit.warnings };
     }
     case 'hook':
-      return { run: session.hooks.invocation(program.hook, program.args.map(fromWire), source) };
+      return {
+        run: session.hooks.invocation(
+          program.hook,
+          program.args.map((arg) => fromWire(arg)),
+          source,
+        ),
+      };
     case 'remove-hook':
       return { run: () => session.hooks.remove(program.hook) };
     case 'bash':

@@ -35,7 +35,15 @@ export function fromWire(wire: WireValue): Value {
   if (wire instanceof Uint8Array) return Buffer.from(wire);
   if ('float' in wire) return wire.float;
   if ('tag' in wire) return { tag: wire.tag, payload: fromWire(wire.payload) };
-  return Object.fromEntries(wire.keys.map((key, index) => [key, fromWire(wire.values[index] ?? null)]));
+  const { keys, values } = wire;
+  const record: Record<string, Value> = {};
+  keys.forEach((key, index) => {
+    // Assigning to this name would change the prototype instead.
+    if (key === '__proto__')
+      Object.defineProperty(record, key, { writable: true, enumerable: true, configurable: true });
+    record[key] = fromWire(values[index] ?? null);
+  });
+  return record;
 }
 
 /** Throws a TypeError that starts with `place` and the path to whatever is not data. */
@@ -54,12 +62,13 @@ export function toWire(input: unknown, place: string): WireValue {
     path.pop();
     return wire;
   };
-  const entries = (pairs: [unknown, unknown][]): WireEntries => {
-    const present = pairs.filter(([, value]) => value !== undefined);
-    return {
-      keys: present.map(([key]) => text(key)),
-      values: present.map(([key, value]) => inner(String(key), value)),
-    };
+  const entries = (names: unknown[], values: unknown[]): WireEntries => {
+    if (values.includes(undefined)) {
+      const isPresent = (_: unknown, index: number) => values[index] !== undefined;
+      return entries(names.filter(isPresent), values.filter(isPresent));
+    }
+    const keys = names.map(text);
+    return { keys, values: values.map((value, index) => inner(keys[index] as string, value)) };
   };
   const convert = (value: unknown): WireValue => {
     if (value === null || typeof value === 'boolean') return value;
@@ -72,12 +81,12 @@ export function toWire(input: unknown, place: string): WireValue {
       return Number.isFinite(number) ? new WireFloat(number) : refuse(`is ${number}, and a Float is finite`);
     }
     if (value instanceof Uint8Array) return Buffer.from(value);
-    if (Array.isArray(value))
-      return Array.from(withOneNumberType(value), (item, index) => inner(index, item));
-    if (value instanceof Map) return { ...entries([...value]), map: true };
+    if (Array.isArray(value)) return [...withOneNumberType(value)].map((item, index) => inner(index, item));
+    if (value instanceof Map) return { ...entries([...value.keys()], [...value.values()]), map: true };
     if (!isPlainObject(value)) return refuse(`is ${kindOf(value)}, and only data can be given to a turn`);
-    const fields = Object.entries(value);
-    if (fields.length !== 2 || typeof value.tag !== 'string' || !('payload' in value)) return entries(fields);
+    const fields = Object.keys(value);
+    if (fields.length !== 2 || typeof value.tag !== 'string' || !('payload' in value))
+      return entries(fields, Object.values(value));
     return { tag: text(value.tag), payload: inner('payload', value.payload) };
   };
   return convert(input);
