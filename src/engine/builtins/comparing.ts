@@ -58,11 +58,9 @@ function* nub(xs: List): Steps<List> {
     const key = hashable(
       typeof x !== 'object' ? x : x instanceof Float ? x.value : yield* spell(x, FINGERPRINT),
     );
-    if (!seen.has(key)) {
-      checkRoom('nub', seen.size);
-      seen.add(key);
-      kept.push(x);
-    }
+    const { size } = seen;
+    if (size === MAX_DISTINCT && !seen.has(key)) checkRoom('nub', size);
+    if (seen.add(key).size > size) kept.push(x);
     if (spend(2)) yield SUSPEND;
   }
   return kept.finish();

@@ -30,6 +30,7 @@ import {
 } from './directory.ts';
 import * as disk from './disk.ts';
 
+const INFO_KEYS = ['atime', 'btime', 'mtime', 'name', 'readonly', 'size', 'target', 'type'];
 const ENTRY_KEYS = ['mtime', 'name', 'size', 'type'];
 const [FILE, DIR, SYMLINK, OTHER] = ['file', 'dir', 'symlink', 'other'].map((tag) => new Variant(tag)) as [
   Variant,
@@ -100,16 +101,16 @@ export function fileInfo(path: string): Dict {
   return ask('file-info', path, () => {
     const stats = disk.lstat(path);
     const target = stats.isSymbolicLink() ? disk.readLink(path) : undefined;
-    return Dict.record({
-      name: basename(absolutePath(path)) || '/',
-      type: kindOf(stats),
-      size: stats.size,
-      mtime: seconds(stats.mtimeMs),
-      atime: seconds(stats.atimeMs),
-      btime: seconds(stats.birthtimeMs),
-      readonly: (stats.mode & ANY_WRITE_BIT) === 0,
-      target: optional(target && exactText(target, `file-info: the target of ${shownPath(path)}`)),
-    });
+    return Dict.fromSorted(INFO_KEYS, [
+      seconds(stats.atimeMs),
+      seconds(stats.birthtimeMs),
+      seconds(stats.mtimeMs),
+      finalName(path),
+      (stats.mode & ANY_WRITE_BIT) === 0,
+      stats.size,
+      optional(target && exactText(target, `file-info: the target of ${shownPath(path)}`)),
+      kindOf(stats),
+    ]);
   });
 }
 
@@ -154,6 +155,11 @@ export function* lineCount(path: string): Steps<number> {
   } finally {
     closeSync(fd);
   }
+}
+
+function finalName(path: string): string {
+  const name = basename(anchorPath(path, context().shell));
+  return (name === '.' || name === '..' ? basename(absolutePath(path)) : name) || '/';
 }
 
 function kindOf(stats: Stats): Variant {

@@ -95,12 +95,12 @@ export class FunctionBuilder {
     this.deliver('result', destination);
   }
 
-  /** Spends fuel, and unwinds if there is none. */
+  /** Spends fuel, and unwinds if there is none. The first in a function also pays for its frame. */
   checkpoint(site: string): void {
     const machine = this.unit.runtime('machine');
     const label = ++this.labels;
     this.emit(() => {
-      const cost = 1 + Math.floor(this.variables.length / VARIABLES_PER_FUEL);
+      const cost = 1 + (label === 1 ? Math.floor(this.variables.length / VARIABLES_PER_FUEL) : 0);
       return `if ((${machine}.fuel -= ${cost}) < 0) { ${machine}.site = ${site}; at = ${label}; break run; }\ncase ${label}:`;
     });
   }
