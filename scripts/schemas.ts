@@ -1,10 +1,11 @@
-// Writes schemas/ from the frame declarations. With --check, fails if what is there differs.
+// Writes schemas/ from the frame declarations and the golden frames. With --check, fails if what is there differs.
 
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { type ConversionConfig, toJsonSchema } from '@valibot/to-json-schema';
 import { FromBridge, ToBridge } from '../src/protocol/bridge-frames.ts';
 import { EngineFrame, Fragment, FrontEndFrame } from '../src/protocol/frames.ts';
 import { Bytes, LargeInt, Value } from '../src/protocol/values.ts';
+import { goldenFrames } from './golden-frames.ts';
 
 const config: ConversionConfig = {
   target: 'draft-2020-12',
@@ -26,11 +27,15 @@ const schemas = {
   'from-bridge-frame': FromBridge,
 };
 
-mkdirSync('schemas', { recursive: true });
-for (const [title, schema] of Object.entries(schemas)) {
-  const path = `schemas/${title}.json`;
-  const text = `${JSON.stringify({ title, ...toJsonSchema(schema, config) }, null, 2)}\n`;
+function publish(name: string, content: object): void {
+  const path = `schemas/${name}.json`;
+  const text = `${JSON.stringify(content, null, 2)}\n`;
   if (!process.argv.includes('--check')) writeFileSync(path, text);
   else if (readFileSync(path, 'utf8') !== text)
     throw new Error(`${path} is out of date: run \`npm run schemas\``);
 }
+
+mkdirSync('schemas', { recursive: true });
+for (const [title, schema] of Object.entries(schemas))
+  publish(title, { title, ...toJsonSchema(schema, config) });
+publish('golden-frames', goldenFrames);

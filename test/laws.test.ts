@@ -163,6 +163,13 @@ describe('the suite fails an engine that', () => {
     const subject = { ...subjects.identity, transport: broken(fault), patienceMs: 2000 };
     await expect(runCheck(check, subject)).rejects.not.toBeInstanceOf(TypeError);
   });
+
+  test.concurrent("ignores a cancel in another law's check, and blames law 5", async () => {
+    const check = checks.find(({ law, name }) => law === 2 && name.includes('a cancel cuts short'));
+    const transport = broken({ inward: (frame) => (frame.kind === 'cancel' ? [] : [frame]) });
+    const subject = { ...subjects.identity, transport, patienceMs: 4000 };
+    await expect(runCheck(check, subject)).rejects.toMatchObject({ law: 5 });
+  });
 });
 
 test('the linter keeps front-ends from evaluating, and the engine from knowing its transport', () => {

@@ -120,6 +120,16 @@ const control: Check[] = [
   },
   {
     law: 5,
+    name: 'of several cancels that come before their dispatch, the strongest is reported',
+    async run(bench) {
+      const probe = await bench.attach();
+      for (const cause of ['interrupted', 'terminated', 'interrupted'] as const)
+        probe.cancel(probe.nextId, cause);
+      await assertStopped(probe, probe.dispatch('echo ran'), 'terminated', 143);
+    },
+  },
+  {
+    law: 5,
     name: 'a queued turn is cancelled at once, and those around it are not',
     async run(bench) {
       const probe = await bench.attach();

@@ -67,7 +67,7 @@ export interface Hook {
 }
 
 /** Questions that the engine answers by itself. */
-const BUILT_IN_HOOKS = new Map<string, (...args: Value[]) => Step>([
+export const BUILT_IN_HOOKS = new Map<string, (...args: Value[]) => Step>([
   ...Object.entries(shellHooks),
   ...Object.entries(completionHooks),
   ['ral:stray-output', () => context().session.strayLog.take()],

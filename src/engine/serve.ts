@@ -6,6 +6,7 @@ import { type Engine, validateFrontEndFrame } from '../protocol/connection.ts';
 import type { Attach, Cause, Control, Dispatch, FrontEndFrame } from '../protocol/frames.ts';
 import { MAX_EARLY_CANCELS, PROTOCOL_VERSION } from '../protocol/limits.ts';
 import { hostBuiltins } from './builtins/host.ts';
+import { causes } from './cancel-scope.ts';
 import { Session } from './session.ts';
 
 export const serve: Engine = (link, descriptors) => {
@@ -46,12 +47,18 @@ export const serve: Engine = (link, descriptors) => {
     for (const early of earlyCancels.keys()) if (early <= id) earlyCancels.delete(early);
   }
 
+  function cancelEarly(id: number, cause: Cause): void {
+    const earlier = earlyCancels.get(id);
+    if (earlier === undefined && earlyCancels.size >= MAX_EARLY_CANCELS)
+      refuse(`more than ${MAX_EARLY_CANCELS} cancels came before their dispatches`);
+    else if (earlier === undefined || causes[cause].rank > causes[earlier].rank) earlyCancels.set(id, cause);
+  }
+
   function control(attached: Session, frame: Control): void {
     switch (frame.kind) {
       case 'cancel':
         if (frame.id <= lastId) attached.cancel(frame.id, frame.cause, frame.fromKeyboard);
-        else if (earlyCancels.size < MAX_EARLY_CANCELS) earlyCancels.set(frame.id, frame.cause);
-        else refuse(`more than ${MAX_EARLY_CANCELS} cancels came before their dispatches`);
+        else cancelEarly(frame.id, frame.cause);
         return;
       case 'suspend':
       case 'resume':
