@@ -1,4 +1,5 @@
-import { describe, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { attachFrame } from '../src/conformance/bench.ts';
 import { checks, LAWS, runCheck, unmetNeeds } from '../src/conformance/index.ts';
 import { bridgeSubject } from './support/subjects.ts';
 
@@ -6,4 +7,16 @@ describe('across a bridge', () => {
   const subject = bridgeSubject();
   for (const check of checks.filter((each) => unmetNeeds(each, subject).length === 0))
     test.concurrent(`${LAWS[check.law]}: ${check.name}`, () => runCheck(check, subject));
+
+  test.concurrent('a ping and a cancel that come while the ceiling loads are answered after the attach', () => {
+    const run = async (bench) => {
+      const { probe } = bench.connectBytes();
+      probe.send(attachFrame({ capabilities: { profiles: ['dangerous'] } }));
+      const id = probe.dispatch('sleep 300');
+      probe.cancel(id);
+      await probe.ping();
+      expect((await probe.report(id)).status).toBe(130);
+    };
+    return runCheck({ run }, subject);
+  });
 });

@@ -45,6 +45,8 @@ export class Relay {
   private readonly endpoint: Endpoint | undefined;
   private readonly journal: Journal | undefined;
   private readonly ledger = new Ledger((bytes) => this.toEngine({ type: 'control', kind: 'credit', bytes }));
+  /** An engine that is loading its ceiling answers a ping or a cancel before it answers the attach. */
+  private readonly earlyEvents: Event[] = [];
   private sequence = 0;
   private lastId = -1;
   private keysHeard = 0;
@@ -239,12 +241,14 @@ export class Relay {
     const checked = validateEngineFrame(input);
     if ('refusal' in checked) return this.abandon(checked.refusal);
     const frame: EngineFrame = checked.frame;
-    if (frame.type === 'event') this.hear(frame);
+    if (frame.type === 'event' && this.enginePid === undefined) this.earlyEvents.push(frame);
+    else if (frame.type === 'event') this.hear(frame);
     else if (frame.type === 'detached') this.survivors = frame.survivors;
     else if (frame.type === 'refused') this.frontEnd?.send(frame);
     else {
       this.enginePid = frame.pid;
       this.greet(frame.pid);
+      for (const event of this.earlyEvents.splice(0)) this.hear(event);
     }
   }
 
