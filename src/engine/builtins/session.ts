@@ -4,6 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { lazyModule } from '../../os/lazy.ts';
 import { withoutVariable } from '../bash/state.ts';
 import { context } from '../context.ts';
+import type { Environment } from '../environment.ts';
 import { checkVariableName, enterableDirectory, variableSetting } from '../forms/within.ts';
 import { requireVerb } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
@@ -50,6 +51,9 @@ function* ask(prompt: string): Steps {
   return isUtf8(line) ? withoutLineEnd(line.toString()) : fail('ask: the answer is not UTF-8');
 }
 
+/** `!{env}[NAME]` is how one variable is read, so it is often asked for in a loop. */
+const variablesOf = new WeakMap<Environment, Dict>();
+
 export const sessionBuiltins: readonly BuiltinDefinition[] = [
   {
     usage: 'cd path',
@@ -81,7 +85,12 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
     type: 'Returns a where a: data',
     help: 'Give the environment variables, as a record (`!{env}[HOME]`) or as a map. Every value is text.',
     boundary: true,
-    run: () => Dict.from(context().shell.environment.texts()),
+    run() {
+      const { environment } = context().shell;
+      const variables = variablesOf.get(environment) ?? Dict.from(environment.texts());
+      variablesOf.set(environment, variables);
+      return variables;
+    },
   },
   { usage: 'cwd', type: 'String', help: 'Give the working directory.', run: () => context().shell.cwd },
   {

@@ -168,7 +168,8 @@ function endedAs({ state }: Worker): Ending['kind'] | undefined {
 }
 
 function* parallelMap(f: Block, items: List, jobs: number): Steps {
-  const workers: Worker[] = [];
+  /** Each is dropped once it has been awaited. */
+  const workers: (Worker | undefined)[] = [];
   const results: Value[] = [];
   const ended: Worker[] = [];
   const endings = new Waiters();
@@ -194,6 +195,7 @@ function* parallelMap(f: Block, items: List, jobs: number): Steps {
       next && endedAs(next) === 'value';
       next = workers[results.length]
     ) {
+      workers[results.length] = undefined;
       results.push(yield* next.await('par'));
     }
     const failed = settled.find((worker) => endedAs(worker) === 'halt');

@@ -19,7 +19,8 @@ type OnInvalid = 'fail' | 'replace';
 
 /** The input in batches of whole lines, still as bytes. Each batch lasts until the next is asked for. */
 export class LineBatches {
-  private readonly chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  /** Made once the input proves long: a loop that made one for each short input would keep the collector busy. */
+  private chunk: Buffer | undefined;
   private unread = NO_BYTES;
   private state: 'start' | 'reading' | 'invalid' | 'ended' = 'start';
 
@@ -62,6 +63,7 @@ export class LineBatches {
         break;
       }
       this.unread = chunk;
+      if (chunk.length > WINDOW_BYTES) this.chunk ??= Buffer.allocUnsafeSlow(CHUNK_BYTES);
     }
     return Buffer.concat(pieces, size);
   }
