@@ -251,6 +251,12 @@ describe.each(TRANSPORTS)('on %s', (transport) => {
   });
 });
 
+test('a last statement that lacks an argument is refused, not skipped', async () => {
+  const { status, stdout, stderr } = await ral(['-c', 'echo start; par { |x| echo $x } [a, b]']);
+  expect([status, stdout, stderr]).toEqual([1, '', expect.stringContaining('`par` still needs 1 argument')]);
+  expect((await ral(['-c', 'return { |x| $x }'])).status).toBe(0);
+});
+
 test('a run whose engine is killed says so', async () => {
   const { status, stderr } = await ral(['--transport', 'child', '-c', "sh -c 'kill -9 $PPID'"]);
   expect([status, stderr]).toEqual([1, expect.stringContaining('the engine was killed by SIGKILL')]);

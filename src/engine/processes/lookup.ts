@@ -61,7 +61,7 @@ export function findProgram(name: string, shell: ShellState): string {
   const { source, span } = failure.site;
   if (judge(anchorPath(`./${name}`, shell)) === 'runnable')
     failure.hints.push(`to run the one here, write \`./${name}\``);
-  else failure.hints.push(...missingCommandHints(source.text, span.start));
+  else failure.hints.push(...missingCommandHints(source.text, span.start, name));
   throw failure;
 }
 

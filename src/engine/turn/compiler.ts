@@ -30,6 +30,7 @@ const STATEMENT_COST = 50;
 
 interface Cached {
   readonly unit: Unit;
+  readonly dropsValue: boolean;
   /** What each name that it looked up was then. */
   readonly assumptions: ReadonlyMap<string, Scheme | undefined>;
 }
@@ -40,7 +41,8 @@ export class Compiler {
   /** `checkDeadline` stands in for the turn's timer, which cannot fire while one statement is compiled. */
   *compile({ source, bindings, role }: CompileRequest, checkDeadline: () => void): Steps<Unit> {
     const cached = role.kind === 'turn' ? this.cache.get(source.text) : undefined;
-    if (cached && stillHolds(cached, source, bindings)) return cached.unit;
+    const dropsValue = role.kind === 'turn' && role.dropsValue === true;
+    if (cached?.dropsValue === dropsValue && stillHolds(cached, source, bindings)) return cached.unit;
 
     const assumptions = new Map<string, Scheme | undefined>();
     const scheme = (name: string) => {
@@ -60,7 +62,8 @@ export class Compiler {
     let next = compilation.next();
     for (; !next.done; next = compilation.next()) if (spend(STATEMENT_COST)) yield SUSPEND;
     const unit = next.value;
-    if (role.kind === 'turn' && !unit.usesModules) this.cache.set(source.text, { unit, assumptions });
+    if (role.kind === 'turn' && !unit.usesModules)
+      this.cache.set(source.text, { unit, assumptions, dropsValue });
     return unit;
   }
 }

@@ -31,7 +31,8 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
   checkLimits(dispatch);
   switch (program.kind) {
     case 'source': {
-      const compiled = yield* compileSeeded({ source, role: { kind: 'turn' }, entries, checkDeadline });
+      const role = { kind: 'turn', dropsValue: dispatch.result === 'none' } as const;
+      const compiled = yield* compileSeeded({ source, role, entries, checkDeadline });
       return { run: runner(session, compiled, mode !== 'worker'), warnings: compiled.unit.warnings };
     }
     case 'define-hook': {

@@ -1,6 +1,7 @@
 // Gates: places that take any type with a word for its text. A gate constrains nothing. It judges what the
 // type has become when the unit closes, and leaves one that is still unknown to the check at run time.
 
+import { borrowedNameHint } from '../borrowed-names.ts';
 import type { CommandHead, Expr } from '../core.ts';
 import { CODES } from './codes.ts';
 import { unwrapping } from './explain/advice.ts';
@@ -50,7 +51,10 @@ function refuseArgument(unit: Unit, command: CommandHead, { span }: Expr, found:
     code: CODES.commandArgument,
     message,
     span,
-    hints: [hints[found.head] ?? unwrapping(found, written)],
+    hints: [
+      found.head === 'list' ? borrowedNameHint(name) : undefined,
+      hints[found.head] ?? unwrapping(found, written),
+    ],
   });
 }
 

@@ -22,7 +22,8 @@ export interface Environment {
 export type HostFile = 'profile' | 'rc' | 'manifest';
 
 export type Role =
-  | { readonly kind: 'turn' }
+  /** If nobody will see its value, its last statement is checked as any other is. */
+  | { readonly kind: 'turn'; readonly dropsValue?: boolean }
   /** Its public bindings must have decided shapes. */
   | { readonly kind: 'module' }
   /** It must end in its options, written out. */

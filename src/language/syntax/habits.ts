@@ -1,6 +1,7 @@
 // The habits that people bring from bash, each with its spelling in ral. This module only gives
 // advice: it reads a bounded piece of source with patterns, and never decides what a program means.
 
+import { borrowedNameHint } from '../borrowed-names.ts';
 import { NEWLINE } from './characters.ts';
 import { quoted } from './codes.ts';
 import { isBareWord, isNumeral } from './words.ts';
@@ -102,11 +103,11 @@ export function stageHints(text: string, start: number): string[] {
 }
 
 /** Advice for the command at `start`, when nothing answers to its name. */
-export function missingCommandHints(text: string, start: number): string[] {
+export function missingCommandHints(text: string, start: number, name: string): string[] {
   const [binding] = /^[A-Za-z_][\w-]* += [^\n;]+/.exec(glance(text, start)) ?? [];
-  return binding === undefined
-    ? stageHints(text, start)
-    : [`to bind a name, write ${quoted(`let ${binding}`)}`];
+  const hint =
+    binding === undefined ? borrowedNameHint(name) : `to bind a name, write ${quoted(`let ${binding}`)}`;
+  return hint === undefined ? stageHints(text, start) : [hint];
 }
 
 function environmentHint(stage: string): string | undefined {

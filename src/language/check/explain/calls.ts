@@ -37,8 +37,20 @@ export function explainArgument(failure: Failure, { call, index, callee }: Of<'a
   const place = isWhole ? (isOneOfSeveral ? ` as argument ${index + 1}` : '') : ' here';
   const code = failure.clash.kind === 'kind' ? CODES.kind : CODES.argument;
   const explanation = failure.aboutLabel() ?? failure.needs(code, `${subject} needs`, failure.wanted + place);
+  const advice = call.head.kind === 'builtin' ? narrowBuiltinHint(call.head.name, failure) : undefined;
+  if (advice !== undefined) return { ...explanation, hints: [advice] };
   if (callee === undefined || !isOneOfSeveral) return explanation;
   return { ...explanation, hints: [...explanation.hints, `${subject} has type ${showScheme(seal(callee))}`] };
+}
+
+/** These take less than their names suggest, so the argument is likely right and the function wrong. */
+function narrowBuiltinHint(name: string, { clash }: Failure): Hint {
+  if (clash.kind !== 'heads') return undefined;
+  if (name === 'sum' && clash.expected.head === 'int' && clash.actual.head === 'float')
+    return 'add Floats with `fold { |a b| $[$a + $b] } 0.0 LIST`';
+  if (name === 'entries' && clash.expected.head === 'string')
+    return 'for values that are not text, go through the keys: `for !{keys $m} { |key| … $m[$key] … }`';
+  return undefined;
 }
 
 /** The block itself fitted, and its last statement did not. */
@@ -64,7 +76,9 @@ export function explainSurplus(
   if (last?.kind === 'string') {
     const rest = words.quote({ start: last.span.start, end }, 'f x');
     hint = `to pass several words as one, quote them; to pass the result of a call, write \`!{${rest}}\``;
-  } else if (index === 0 && name !== undefined) hint = `to run the program of that name, write \`^${name}\``;
+  } else if (index === 0 && head.kind === 'builtin' && head.name.startsWith('from-'))
+    hint = `it reads standard input: for a file, write \`${name} < ${words.quote((args[0] as Expr).span, 'path')}\``;
+  else if (index === 0 && name !== undefined) hint = `to run the program of that name, write \`^${name}\``;
   const message = `${words.callee(head)} takes ${counted(index, 'argument')}, but is given ${args.length}`;
   return {
     ...plainly(CODES.tooManyArguments, message, hint),

@@ -1,0 +1,24 @@
+// Names that people try because other languages and tools have them, each with what does that job here.
+
+const HINTS: readonly (readonly [names: string, hint: string])[] = [
+  ['sort sorted', '`sort-list` and `sort-list-by` sort a list'],
+  ['uniq unique distinct', '`nub` leaves the repeats out of a list'],
+  ['join', '`intercalate SEPARATOR LIST` joins a list into one text'],
+  ['head first', '`take N LIST` keeps the first items of a list'],
+  ['tail rest', '`drop N LIST` leaves out the first items of a list, and `last` gives the final one'],
+  ['len wc', '`length` counts the items of a list'],
+  ['trim strip', "`re-replace-all '^\\s+|\\s+$' '' TEXT` removes the white space around a text"],
+  [
+    'replace',
+    '`string-replace OLD NEW TEXT` replaces one place, and `re-replace-all REGEX NEW TEXT` every one',
+  ],
+  [
+    'starts-with ends-with',
+    "`re-match '^abc' TEXT` tests how a text starts, and `re-match 'abc$' TEXT` how it ends",
+  ],
+];
+
+/** For a name that is not standard. */
+export function borrowedNameHint(name: string): string | undefined {
+  return HINTS.find(([names]) => names.split(' ').includes(name))?.[1];
+}
