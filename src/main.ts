@@ -27,6 +27,7 @@ async function main(args: readonly string[]): Promise<number> {
   if (args[0] === '--leader') return (await import('./pty-bridge/leader-main.ts')).main(args.slice(1));
   if (args[0] === '--keeper') return (await import('./pty-bridge/named/keeper-main.ts')).main(args[1] ?? '');
   if (args[0] === 'bridge') return (await import('./pty-bridge/main.ts')).main(args.slice(1));
+  if (args[0] === 'pack') return (await import('./pty-bridge/pack.ts')).main(args.slice(1));
   if (args[0] === 'sessions')
     return (await import('./pty-bridge/named/sessions-command.ts')).main(args.slice(1));
 

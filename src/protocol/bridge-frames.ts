@@ -92,7 +92,7 @@ const BridgeControl = v.variant('kind', [
 /** A dispatch of an earlier front-end, whose report or whose worker's end is still to come. */
 const EarlierTurn = v.strictObject({
   id: Count,
-  /** The start of its source, or the name of its hook. */
+  /** The start of its source, or the name of its hook or its worker. */
   title: v.string(),
   role: v.picklist(['source', 'hook', 'worker']),
   leased: v.boolean(),

@@ -32,6 +32,11 @@ const KEYS_TO_ABORT = 3;
 const MODES_POLL_MS = 100;
 const TITLE_LENGTH = 200;
 
+function titleOf({ program, mode }: BridgeDispatch): string {
+  if (!('text' in program)) return program.hook;
+  return mode === 'worker' ? program.name : program.text;
+}
+
 export type FrontEnd = Link<FromBridge>;
 
 export class Relay {
@@ -132,7 +137,7 @@ export class Relay {
     const { id, program } = frame;
     if (id <= this.lastId) return `dispatch ${id} does not come after dispatch ${this.lastId}`;
     this.lastId = id;
-    const title = ('text' in program ? program.text : program.hook).slice(0, TITLE_LENGTH).toWellFormed();
+    const title = titleOf(frame).slice(0, TITLE_LENGTH).toWellFormed();
     const role = frame.mode === 'worker' ? 'worker' : 'hook' in program ? 'hook' : 'source';
     const turn: EarlierTurn = { id, title, role, leased: frame.terminal === 'leased' };
     if (frame.stdin === 'inherit') this.openInput();

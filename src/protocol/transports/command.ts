@@ -188,7 +188,7 @@ class CommandConnection implements Connection<ToBridge> {
     const { command, ending, noise } = this;
     const subject = `\`${oneLine([command].flat().join(' '), 'first')}\``;
     if (noise !== undefined)
-      return `${subject} wrote ${JSON.stringify(noise)} before the handshake; nothing but \`ral bridge\` may write to its standard output`;
+      return `${subject} wrote ${JSON.stringify(noise)} before the handshake; nothing but \`ral bridge\` may write to its standard output, and that must not be a terminal (-t)`;
     const how =
       ending === undefined
         ? 'closed its output'
