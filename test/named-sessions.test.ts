@@ -132,7 +132,7 @@ describe('a front-end that comes back', () => {
 
 describe('batch runs', () => {
   test('share state, and each has its own input', async () => {
-    expect(await batch('let x = 1; head -c 2', { input: 'a\nunread\n' })).toMatchObject({
+    expect(await batch('let x = "1"; head -c 2', { input: 'a\nunread\n' })).toMatchObject({
       status: 0,
       stdout: 'a\n',
     });

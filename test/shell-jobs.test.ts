@@ -301,7 +301,7 @@ describe('full-screen programs', () => {
 
   test.each([
     ['seq 500 | less', /^49\n:$/m],
-    ['top -d 9 | cat', /%CPU/],
+    ['top -d 9 -p 1 | cat', /%CPU/],
     ['top -d 9', /%CPU/],
   ])('%s is suspended, resumed and quit', async (line, drawn) => {
     const shell = await startShell();

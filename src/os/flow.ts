@@ -1,7 +1,7 @@
 // Copying to and from descriptors on the event loop, without changing them for whoever shares them.
 
 import { fstatSync } from 'node:fs';
-import { isReadable, readBorrowed, type Writer } from './descriptors.ts';
+import { isHungUp, isReadable, readBorrowed, type Writer } from './descriptors.ts';
 import { isSystemError } from './libc.ts';
 import { watchDescriptor } from './readiness.ts';
 
@@ -83,7 +83,7 @@ export class Inlet {
 }
 
 /** Undefined if there is nothing yet. Empty at the end, and when the descriptor has failed or hung up. */
-export function readOnce(fd: number): Buffer | undefined {
+function readOnce(fd: number): Buffer | undefined {
   try {
     return readBorrowed(fd);
   } catch (error) {
@@ -159,4 +159,18 @@ export class Outlet {
 export function isPipe(fd: number): boolean {
   const stats = fstatSync(fd);
   return stats.isFIFO() || stats.isSocket();
+}
+
+const END_OF_FILE_KEY = Buffer.from('\x04');
+
+/** Empties a terminal of up to about `most` bytes of keys. While it reads `inLines`, an empty read is a Ctrl-D. */
+export function waitingKeys(terminal: number, inLines: boolean, most: number): Buffer {
+  const keys: Buffer[] = [];
+  for (let size = 0; size < most && isReadable(terminal) && !isHungUp(terminal); ) {
+    const bytes = readOnce(terminal);
+    if (bytes === undefined || (bytes.length === 0 && !inLines)) break;
+    keys.push(bytes.length === 0 ? END_OF_FILE_KEY : Buffer.from(bytes));
+    size += Math.max(1, bytes.length);
+  }
+  return Buffer.concat(keys);
 }

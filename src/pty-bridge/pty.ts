@@ -5,7 +5,7 @@ import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { installedPath } from '../installation.ts';
 import { directWriter, isReadable, keepAcrossExec, makeBlocking } from '../os/descriptors.ts';
-import { Inlet, Outlet, readOnce } from '../os/flow.ts';
+import { Inlet, Outlet, waitingKeys } from '../os/flow.ts';
 import { sendSignal, signals } from '../os/processes.ts';
 import { resizePty, spawnOnPty } from '../os/pty.ts';
 import { createSocketPair } from '../os/sockets.ts';
@@ -31,7 +31,6 @@ import type { LeaderKey } from './leader-main.ts';
 const DRAIN_BYTES = 256 * 1024;
 /** Time for a program to see one size before it is given the next. */
 const REPAINT_MS = 100;
-const END_OF_FILE_KEY = Buffer.from('\x04');
 
 export interface PtyListener {
   output(bytes: Buffer): void;
@@ -52,7 +51,7 @@ export class Pty {
   private readonly leader: { readonly pid: number; readonly socket: Socket };
   private readonly engineSocket: number;
   private cookedModes: Modes | undefined;
-  private repainting: NodeJS.Timeout | undefined;
+  private repainting: { readonly timer: NodeJS.Timeout; readonly finish: () => void } | undefined;
 
   constructor(
     request: TerminalRequest,
@@ -113,7 +112,8 @@ export class Pty {
   }
 
   resize(columns: number, rows: number): void {
-    clearTimeout(this.repainting);
+    clearTimeout(this.repainting?.timer);
+    this.repainting = undefined;
     if (Math.min(columns, rows) > 0 && Math.max(columns, rows) < 2 ** 16)
       resizePty(this.master, columns, rows);
   }
@@ -130,12 +130,14 @@ export class Pty {
     else if (modes && isCooked(modes)) this.signalJob(signals.SIGWINCH);
     else {
       resize(columns > 1 ? columns - 1 : 2);
-      this.repainting = setTimeout(resize, REPAINT_MS, columns);
+      const finish = () => resize(columns);
+      this.repainting = { timer: setTimeout(finish, REPAINT_MS), finish };
     }
   }
 
   /** After a turn. Settings made with `stty` stand, unless lines could no longer be read or shown under them. */
   putRight(): void {
+    this.repainting?.finish();
     makeBlocking(this.slave);
     const { modes } = this;
     if (modes && isCooked(modes)) this.cookedModes = modes;
@@ -158,20 +160,12 @@ export class Pty {
     const unsent = this.input.recall();
     this.listener.inputPassed(unsent.length);
     if (modes === undefined) return unsent;
-    const keys: Buffer[] = [];
-    const takeAll = (inLines: boolean) => {
-      while (isReadable(ownSlave)) {
-        const bytes = readOnce(ownSlave);
-        if (bytes === undefined || (bytes.length === 0 && (!inLines || !readModes(ownSlave)))) return;
-        keys.push(bytes.length === 0 ? END_OF_FILE_KEY : Buffer.from(bytes));
-      }
-    };
-    takeAll(isCanonical(modes));
+    const lines = waitingKeys(ownSlave, isCanonical(modes), DRAIN_BYTES);
     // A line that was only begun can be read once lines no longer count.
     writeModes(this.master, withoutLines(modes));
-    takeAll(false);
+    const rest = waitingKeys(ownSlave, false, DRAIN_BYTES);
     writeModes(this.master, modes);
-    return Buffer.concat([...keys, unsent]);
+    return Buffer.concat([lines, rest, unsent]);
   }
 
   signalJob(signal: number): void {
@@ -186,7 +180,7 @@ export class Pty {
   }
 
   close(): void {
-    clearTimeout(this.repainting);
+    clearTimeout(this.repainting?.timer);
     this.output.shut();
     this.input.close();
     this.leader.socket.destroy();

@@ -64,7 +64,10 @@ export async function startSshd() {
   });
   await new Promise((listening, failed) => {
     let log = '';
-    sshd.stderr.on('data', (chunk) => (log += chunk).includes('Server listening') && listening());
+    sshd.stderr.on('data', (chunk) => {
+      log += chunk;
+      if (log.includes('Server listening')) listening();
+    });
     sshd.on('close', () => failed(new Error(`sshd did not start: ${log}`)));
   });
   return {

@@ -1,23 +1,24 @@
 // The person's terminal while a far one has the use of it: raw, with every key passed on.
 
 import { isReadable } from '../../os/descriptors.ts';
-import { Inlet, readOnce } from '../../os/flow.ts';
+import { Inlet, waitingKeys } from '../../os/flow.ts';
 import { isCanonical, type Modes, readModes, transparentModes, writeModes } from '../../os/terminal.ts';
 import type { FarEnd } from './local-end.ts';
 
 const INTERRUPT_KEY = 0x03;
-const END_OF_FILE_KEY = Buffer.from('\x04');
-/** Ctrl-], three times running within a second, cuts the link whatever state it is in. */
+/** Ctrl-], three times in quick succession, cuts the link whatever state it is in. */
 const ESCAPE_KEY = 0x1d;
 const ESCAPE_PRESSES = 3;
-const ESCAPE_MS = 1000;
-/** Any more stays in the terminal, and follows as ordinary input. */
-const TYPED_AHEAD_BYTES = 4096;
+const ESCAPE_MS = 500;
+/** What a terminal holds of whole lines. */
+const TERMINAL_BYTES = 4096;
 
 export class KeyboardRelay {
   private readonly inlet: Inlet;
   private former: Modes | undefined;
-  private escapes: number[] = [];
+  /** Presses of Ctrl-] that the far program is not given until they prove to be meant for it. */
+  private heldEscapes = 0;
+  private escaping: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly terminal: number,
@@ -30,26 +31,19 @@ export class KeyboardRelay {
     return this.former !== undefined;
   }
 
-  /** Returns the keys that were waiting. */
-  take(): Buffer {
-    const keys: Buffer[] = [];
+  /** Keys have been typed, and nothing has read them. */
+  get hasKeys(): boolean {
+    return isReadable(this.terminal);
+  }
+
+  take(): void {
     const modes = this.isActive ? undefined : readModes(this.terminal);
-    if (modes === undefined) return Buffer.concat(keys);
-    const gather = (inLines: boolean) => {
-      for (let size = 0; size < TYPED_AHEAD_BYTES && isReadable(this.terminal); ) {
-        const bytes = readOnce(this.terminal);
-        if (bytes === undefined || (bytes.length === 0 && !inLines)) return;
-        keys.push(bytes.length === 0 ? END_OF_FILE_KEY : Buffer.from(bytes));
-        size += Math.max(1, bytes.length);
-      }
-    };
-    // Whole lines first: once the modes change, a Ctrl-D among them could not be told from a NUL.
-    if (isCanonical(modes)) gather(true);
+    if (modes === undefined) return;
+    // Once the modes change, a Ctrl-D among whole lines could not be told from a NUL.
+    if (isCanonical(modes)) this.passWaitingLines();
     writeModes(this.terminal, transparentModes(modes));
-    gather(false);
     this.former = modes;
     this.inlet.open();
-    return Buffer.concat(keys);
   }
 
   release(adjust = (modes: Modes) => modes): void {
@@ -58,14 +52,30 @@ export class KeyboardRelay {
     this.former = undefined;
   }
 
+  /** Just after a release, these are keys that came in raw mode, and no terminal has made sense of yet. */
+  passWaitingLines(): void {
+    this.far.input.terminal.write(waitingKeys(this.terminal, true, TERMINAL_BYTES));
+  }
+
   private readonly pass = (keys: Buffer): void => {
     const { far } = this;
-    far.input.terminal.write(keys);
+    let length = keys.length;
+    while (keys[length - 1] === ESCAPE_KEY) length--;
+    if (length > 0) {
+      this.passEscapes();
+      far.input.terminal.write(keys.subarray(0, length));
+    }
     if (keys.includes(INTERRUPT_KEY)) for (const key of keys) if (key === INTERRUPT_KEY) far.noteInterrupt();
-    if (keys.every((key) => key === ESCAPE_KEY)) {
-      const now = performance.now();
-      this.escapes = [...this.escapes.filter((at) => now - at < ESCAPE_MS), ...Array.from(keys, () => now)];
-      if (this.escapes.length >= ESCAPE_PRESSES) far.cut('the link was cut with Ctrl-]');
-    } else this.escapes.length = 0;
+    if (length === keys.length) return;
+    this.heldEscapes += keys.length - length;
+    clearTimeout(this.escaping);
+    if (this.heldEscapes >= ESCAPE_PRESSES) far.cut('the link was cut with Ctrl-]');
+    else this.escaping = setTimeout(this.passEscapes, ESCAPE_MS);
+  };
+
+  private readonly passEscapes = (): void => {
+    clearTimeout(this.escaping);
+    if (this.heldEscapes > 0) this.far.input.terminal.write(Buffer.alloc(this.heldEscapes, ESCAPE_KEY));
+    this.heldEscapes = 0;
   };
 }

@@ -249,6 +249,7 @@ export class BridgeLink implements FarEnd {
     else {
       if (event.kind === 'report' && this.leases.delete(event.id) && this.leases.size === 0)
         local.endLease?.();
+      if (event.kind === 'foreground-job' && event.running) local.jobStarted?.();
       event.sequence = this.eventsPassed++;
       this.receiver.receive(event);
     }

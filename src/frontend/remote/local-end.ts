@@ -28,6 +28,8 @@ export interface LocalEnd {
   startInput?(): void;
   /** A Leased turn is outstanding, where none was. Returns the keys that were typed before it. */
   beginLease?(): Uint8Array | undefined;
+  /** A job has been given the far terminal. */
+  jobStarted?(): void;
   endLease?(): void;
   close(): void;
 }

@@ -25,6 +25,8 @@ import type { EndpointEvent, FarEnd, LocalEnd } from './local-end.ts';
 
 const DEFAULT_SIZE = { columns: 80, rows: 24 };
 const NEWLINE = 10;
+/** How long keys that were typed ahead stay here, if the turn shows no sign of wanting them. */
+const HESITATION_MS = 1000;
 
 export interface StdioOptions {
   /** Standard input, output and error. */
@@ -54,6 +56,7 @@ export class LocalStdio implements LocalEnd {
   private farModes: Modes | undefined;
   private farModesAtLease: Modes | undefined;
   private isMidLine = false;
+  private hesitation: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: StdioOptions) {
     const { descriptors: [stdin, stdout, stderr] = [0, 1, 2], readsLines = false, keepsApart } = options;
@@ -132,7 +135,15 @@ export class LocalStdio implements LocalEnd {
     this.isMidLine = false;
     this.farModesAtLease = this.farModes;
     if (!this.stdinIsRelayed) return undefined;
-    return Buffer.concat([takeReturnedKeys(), this.keyboard?.take() ?? Buffer.alloc(0)]);
+    // Keys that are taken can never be put back, and if this turn is `exit` they are meant for whoever comes next.
+    if (this.options.readsLines && this.keyboard?.hasKeys)
+      this.hesitation = setTimeout(() => this.jobStarted(), HESITATION_MS);
+    else this.keyboard?.take();
+    return takeReturnedKeys();
+  }
+
+  jobStarted(): void {
+    if (this.isLeased && this.stdinIsRelayed) this.keyboard?.take();
   }
 
   /** What `stty` changed there is changed here too, where the shell's lines are typed. */
@@ -140,25 +151,29 @@ export class LocalStdio implements LocalEnd {
     const { farModes, farModesAtLease } = this;
     const isChanged = farModes && farModesAtLease?.equals(farModes) === false && isCooked(farModesAtLease);
     const adopts = this.options.readsLines && isChanged && isCooked(farModes);
+    const wasRelaying = this.isRelaying;
     this.isLeased = false;
+    clearTimeout(this.hesitation);
     this.keyboard?.release((modes) =>
       adopts && isCooked(modes) ? fromPortable(toPortable(farModes), modes) : modes,
     );
+    if (wasRelaying && this.options.readsLines) this.keyboard?.passWaitingLines();
   }
 
   hear(event: EndpointEvent): void {
     if (event.kind === 'unread') return giveKeysBack(event.bytes);
     if (event.kind === 'stdio') this.write(event.stream, event.bytes);
     else this.farModes = fromPortable(event.modes);
-    if (!this.isLeased || this.stdinIsRelayed) return;
-    // Others may be using the keyboard, so it is taken only while a far program seems to be asking for it.
-    if (!(this.isFarRaw || this.isMidLine)) this.keyboard?.release();
-    else if (this.keyboard?.isActive === false) this.far?.input.terminal.write(this.keyboard.take());
+    if (!this.isLeased) return;
+    // Unless it is standard input, others may be using the keyboard, so it is held only while it seems to be asked for.
+    if (this.isFarRaw || this.isMidLine) this.keyboard?.take();
+    else if (!this.stdinIsRelayed) this.keyboard?.release();
   }
 
   close(): void {
     const leavesScreen = this.isRelaying && this.isFarRaw && (process.env.TERM ?? 'dumb') !== 'dumb';
     if (leavesScreen) say(this.terminal as number, RESET_SCREEN);
+    clearTimeout(this.hesitation);
     this.keyboard?.release();
     this.stdin?.shut();
     this.stdin = undefined;

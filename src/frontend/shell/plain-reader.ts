@@ -11,6 +11,7 @@ import type { Input, LineReader, ReadRequest } from './line-reader.ts';
 
 const CONTINUATION = '> ';
 const NEWLINE = 10;
+const END_OF_FILE_KEY = 4;
 
 type Line = Buffer | 'interrupt' | 'end';
 
@@ -57,7 +58,9 @@ export class PlainReader implements LineReader {
       };
       const take = () => {
         while (hasKeys()) {
-          const byte = readByte();
+          const key = readByte();
+          // As a byte, Ctrl-D can only be one that has come back from a far terminal.
+          const byte = this.echoes && key === END_OF_FILE_KEY ? undefined : key;
           if (byte !== undefined) bytes.push(byte);
           if (byte === undefined || byte === NEWLINE)
             return end(bytes.length > 0 ? Buffer.from(bytes) : 'end');

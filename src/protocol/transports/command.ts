@@ -2,10 +2,9 @@
 
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
-import { createPipe } from '../../os/descriptors.ts';
+import { createPipe, enlargePipe } from '../../os/descriptors.ts';
 import { sendSignal, signalName, signals } from '../../os/processes.ts';
 import { abandonChild, type ProcessChange, watchChild } from '../../os/reaper.ts';
-import { createSocketPair } from '../../os/sockets.ts';
 import { StringTable, spawnProcess } from '../../os/spawn.ts';
 import { environmentEntries } from '../../os/startup.ts';
 import { foregroundGroup, ignoreSignals, ownGroup, setForegroundGroup } from '../../os/terminal.ts';
@@ -36,7 +35,9 @@ export function commandTransport(command: Command, options: CommandOptions = {})
 }
 
 class CommandConnection implements Connection<ToBridge> {
-  private readonly socket: Socket;
+  /** The command's. */
+  private readonly input: Socket;
+  private readonly output: Socket;
   private readonly errors: Socket;
   private readonly link: StreamLink<ToBridge>;
   private readonly pid: number;
@@ -57,11 +58,14 @@ class CommandConnection implements Connection<ToBridge> {
     private readonly options: CommandOptions,
     private readonly receiver: Receiver,
   ) {
-    const [ours, theirs] = createSocketPair();
-    const errors = createPipe();
-    this.socket = new Socket({ fd: ours, readable: true, writable: true, allowHalfOpen: true });
+    // Not one socket: a program that made its output non-blocking would do the same to another's input.
+    const [toCommand, fromCommand, errors] = [createPipe(), createPipe(), createPipe()];
+    const theirs = [toCommand.read, fromCommand.write, errors.write];
+    enlargePipe(fromCommand.read);
+    this.input = new Socket({ fd: toCommand.write, readable: false, writable: true }).on('error', () => {});
+    this.output = new Socket({ fd: fromCommand.read, readable: true, writable: false });
     this.errors = new Socket({ fd: errors.read, readable: true, writable: false });
-    this.link = new StreamLink(this.socket);
+    this.link = new StreamLink(this.input, this.output);
     const argv = typeof command === 'string' ? ['/bin/sh', '-c', command] : withSearch(command);
     try {
       const request = {
@@ -69,23 +73,22 @@ class CommandConnection implements Connection<ToBridge> {
         argv,
         environment: new StringTable(environmentEntries()),
         cwd: '.',
-        descriptors: [theirs, theirs, errors.write],
+        descriptors: theirs,
         // Out of the reach of Ctrl-C, which is meant for a turn and would cut the link.
         placement: options.terminal === undefined ? 'own-session' : 'own-group',
       } as const;
       this.pid = watchChild(() => spawnProcess(request), this.changed);
     } catch (error) {
-      this.socket.destroy();
+      this.input.destroy();
       throw error;
     } finally {
-      closeSync(theirs);
-      closeSync(errors.write);
+      for (const fd of theirs) closeSync(fd);
     }
     this.errors
       .setEncoding('utf8')
       .on('data', this.complained)
       .on('close', () => this.noteEnd(false));
-    this.socket
+    this.output
       .on('data', this.inspect)
       .on('error', () => {})
       .on('end', this.endedEarly)
@@ -104,7 +107,8 @@ class CommandConnection implements Connection<ToBridge> {
   }
 
   kill(): void {
-    this.socket.destroy();
+    this.input.destroy();
+    this.output.destroy();
     this.terminate();
   }
 
@@ -116,7 +120,7 @@ class CommandConnection implements Connection<ToBridge> {
     if (verdict === 'undecided') return;
     if (verdict === 'noise') return this.kill();
     this.opening = undefined;
-    this.socket.off('data', this.inspect).off('end', this.endedEarly).off('close', this.endedEarly);
+    this.output.off('data', this.inspect).off('end', this.endedEarly).off('close', this.endedEarly);
     this.takeTerminalBack();
     for (const frame of this.held ?? []) this.link.send(frame);
     this.held = undefined;
@@ -125,7 +129,7 @@ class CommandConnection implements Connection<ToBridge> {
   };
 
   private readonly endedEarly = (): void => {
-    this.socket.off('end', this.endedEarly).off('close', this.endedEarly);
+    this.output.off('end', this.endedEarly).off('close', this.endedEarly);
     if (this.opening?.length) this.noise = oneLine(this.opening.toString(), 'first');
     this.noteEnd(true);
   };
