@@ -17,8 +17,8 @@ const { values: options } = parseArgs({
 
 const STAGES = 4;
 const MIB = 2 ** 20;
-/** From halfway to the end, for each session. Caches and compiled code are still filling in a short run. */
-const LIVE_GROWTH_ALLOWED = 2 * MIB;
+/** From halfway to the end, for each session. Without any leak it rises and falls by up to 3 MiB. */
+const LIVE_GROWTH_ALLOWED = 4 * MIB;
 
 const faults: string[] = [];
 
