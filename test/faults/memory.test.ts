@@ -42,7 +42,7 @@ test.each([
     await probe.value('let kept = 7');
     const { error } = await probe.ran(probe.dispatch(source, { result: 'none' }));
     expect(error?.message).toMatch(/out of memory|limit|more than/);
-    expect(await probe.value('$[$kept + !{length !{range 0 3000000}}]')).toBe(3_000_007);
+    expect(await probe.value('$[$kept + !{length !{range 0 2000000}}]')).toBe(2_000_007);
   };
   return runCheck({ run }, { transport: childTransport(['--max-old-space-size=96', RAL]) });
 });

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { fail, Stop } from '../halt.ts';
 import { flushGathered } from '../io/sink.ts';
 import type { Value } from '../values/value.ts';
-import { checkHeap } from './heap.ts';
+import { checkHeap, forgetShortage } from './heap.ts';
 import { type Frame, machine, type Step, SUSPEND, slice, UNIT_FRAME } from './registers.ts';
 import type { Steps } from './steps.ts';
 
@@ -17,6 +17,7 @@ const SLICE_MS = 0.5;
 /** Work between two measurements of the heap. The first comes later, so that a short run never loads the means. */
 const HEAP_CHECK_MS = 1;
 const FIRST_HEAP_CHECK_MS = 20;
+const REPRIEVE_MS = 5;
 
 export type Ending =
   { readonly kind: 'value'; readonly value: Value } | { readonly kind: 'halt'; readonly halt: unknown };
@@ -28,6 +29,7 @@ let arrivals: Fiber[] = [];
 let departures: Fiber[] = [];
 let scheduler: 'idle' | 'scheduled' | 'running' = 'idle';
 let workUntilHeapCheck = FIRST_HEAP_CHECK_MS;
+let heapWasFull = false;
 
 export class Fiber {
   /** Innermost last. */
@@ -123,10 +125,20 @@ export class Fiber {
       );
     }
     if (workUntilHeapCheck <= 0) {
-      workUntilHeapCheck = HEAP_CHECK_MS;
+      // After a failure the check stays due, so that no other fiber goes on filling the heap.
+      heapWasFull = true;
       checkHeap();
+      heapWasFull = false;
+      workUntilHeapCheck = HEAP_CHECK_MS;
     }
   }
+}
+
+/** A new turn gets a moment on a full heap, since it may be the one that lets the values go. */
+export function reprieve(): void {
+  forgetShortage();
+  if (heapWasFull) workUntilHeapCheck = REPRIEVE_MS;
+  heapWasFull = false;
 }
 
 function enqueue(fiber: Fiber): void {

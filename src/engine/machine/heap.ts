@@ -5,6 +5,8 @@ import { fail } from '../halt.ts';
 
 /** Gradual growth was stopped reliably at 40 to 60% of the heap, and not at 80%. */
 const USABLE_SHARE = 0.5;
+/** V8's limit includes this much for new objects, where nothing can stay. It matters in a small heap. */
+const YOUNG_BYTES = 48 * 2 ** 20;
 /** The check once a time slice covers allocations smaller than this. */
 const LARGE_BYTES = 1 << 20;
 /** Below V8's own limit, at which concatenation throws. */
@@ -19,7 +21,8 @@ const garbageCollector = lazy((): (() => void) => {
 
 function measure(): { used: number; limit: number } {
   const heap = v8().getHeapStatistics();
-  return { used: heap.used_heap_size + heap.external_memory, limit: heap.heap_size_limit * USABLE_SHARE };
+  const oldSpace = Math.max(heap.heap_size_limit - YOUNG_BYTES, heap.heap_size_limit / 2);
+  return { used: heap.used_heap_size + heap.external_memory, limit: oldSpace * USABLE_SHARE };
 }
 
 /** A process this small has hardly begun to use its heap, and the means to measure that are slow to load. */

@@ -13,8 +13,7 @@ import { emptyInput } from '../io/input.ts';
 import { settlingAfter } from '../io/output.ts';
 import { CommandJob } from '../jobs/command-job.ts';
 import { Job } from '../jobs/job.ts';
-import { type Ending, Fiber, poll } from '../machine/fiber.ts';
-import { forgetShortage } from '../machine/heap.ts';
+import { type Ending, Fiber, poll, reprieve } from '../machine/fiber.ts';
 import { machine, type Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { Pause } from '../pause.ts';
@@ -56,7 +55,7 @@ export class Turn {
 
   start(onReport: (report: Report) => void): void {
     const { session, dispatch, scope } = this;
-    forgetShortage();
+    reprieve();
     const policy = dispatch.program.kind === 'hook' ? session.hooks.policy(dispatch.program.hook) : undefined;
     const limitMs = Math.min(dispatch.turnLimitMs ?? this.deadline, policy?.limitMs ?? this.deadline);
     if (Number.isFinite(limitMs)) {
