@@ -119,6 +119,16 @@ describe('Dict', () => {
     );
   });
 
+  test('a wide record keeps its shared keys through an update, and can still grow', () => {
+    const wide = Dict.from(Array.from({ length: 200 }, (_, i) => [`f${i}`, i]));
+    const updated = wide.set('f7', -1);
+    expect(updated.keys()).toBe(wide.keys());
+    const grown = updated.set('g', 1).set('f7', -2).set('f70a', 3);
+    expect([grown.size, ...['f7', 'f70a', 'f199', 'g'].map((key) => grown.get(key))]).toEqual([
+      202, -2, 3, 199, 1,
+    ]);
+  });
+
   test('a large one answers the same however often it is read', () => {
     const keys = Array.from({ length: 3000 }, (_, i) => `${i}`.padEnd(i % 300, i % 2 ? 'x' : '😀'));
     const dict = Dict.from(keys.map((key, i) => [key, i || null]));

@@ -7,7 +7,7 @@ import { fail } from '../halt.ts';
 import { reserveText } from '../machine/heap.ts';
 import { type Step, spendOn } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
-import { Dict } from '../values/dict.ts';
+import { Dict, standalone } from '../values/dict.ts';
 import type { List } from '../values/list.ts';
 import { toText } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
@@ -75,14 +75,15 @@ function* mergedMapOf(parts: readonly Value[]): Steps<Dict> {
 
 function withWritten(base: Dict, parts: readonly Value[]): Dict {
   let map = base;
-  const written = parts.length > 2 ? new Set<string>() : undefined;
+  const hasSeveral = parts.length > (parts[0] === null ? 4 : 2);
+  const written = hasSeveral ? new Set<string>() : undefined;
   for (let at = 0; at < parts.length; at += 2) {
     const key = parts[at] as string | null;
     if (key === null) continue;
     spendOn(key);
     if (written?.has(key)) fail(`the key ${shown(key)} is written twice in one map`);
     written?.add(key);
-    map = map.set(key, parts[at + 1] as Value);
+    map = map.set(standalone(key), parts[at + 1] as Value);
   }
   return map;
 }

@@ -69,7 +69,7 @@ export class Dict {
 
   set(key: string, value: Value): Dict {
     const root = this.inserted(key, ordersNatively(key), value);
-    return root.labels.length > WIDTH ? Dict.branch(root.halves()) : root;
+    return root.labels.length > WIDTH && root.size > this.size ? Dict.branch(root.halves()) : root;
   }
 
   delete(key: string): Dict {
@@ -105,7 +105,8 @@ export class Dict {
     if (typeof lookups !== 'number') {
       if (lookups.covers(key)) return lookups.get(key);
     } else this.lookups = KeyIndex.isWorthMaking(this.size, lookups) ? new KeyIndex(this) : lookups + 1;
-    return this.search(key, ordersNatively(key));
+    const copy = this.children ? standalone(key) : key;
+    return this.search(copy, ordersNatively(copy));
   }
 
   private search(key: string, native: boolean): Value | undefined {
@@ -165,6 +166,14 @@ function lastAtMost(sorted: readonly string[], key: string, native: boolean): nu
     else high = middle;
   }
   return low - 1;
+}
+
+/**
+ * V8 keeps a piece of 13 units or more as a view of the text that it was cut from. That keeps all the text alive,
+ * and takes five times as long to compare. Joining two pieces makes a copy.
+ */
+export function standalone(key: string): string {
+  return key.length < 13 || key.length > 1024 ? key : key.slice(0, 1) + key.slice(1);
 }
 
 /** Several times quicker than `Array.prototype.with`. */

@@ -6,6 +6,8 @@ import type { Value } from './value.ts';
 
 /** Growing a larger table would hold the thread too long. */
 const MAX_SIZE = 1 << 20;
+/** So that the wide rows of a table do not each get one. */
+const MIN_LOOKUPS = 1024;
 /** Longer keys are left to the tree, since hashing reads all of a key. */
 const MAX_KEY_LENGTH = 256;
 
@@ -18,7 +20,7 @@ export class KeyIndex {
   }
 
   static isWorthMaking(size: number, lookups: number): boolean {
-    return lookups > 32 + (size >> 4) && size <= MAX_SIZE;
+    return lookups > MIN_LOOKUPS + (size >> 4) && size <= MAX_SIZE;
   }
 
   /** Whether `get` can answer for this key. Until it can, each call adds a leaf. */
