@@ -46,3 +46,17 @@ test.each([
   };
   return runCheck({ run }, { transport: childTransport(['--max-old-space-size=96', RAL]) });
 });
+
+test("when workers' results have filled the heap, a turn can still let them go", () => {
+  const run = async (bench) => {
+    const probe = await bench.attach();
+    const hoard = 'let hoard = map { |_| spawn { first-settled [$gate]; range 0 100000 } } !{range 0 200}';
+    await probe.value(`let gate = spawn { sleep 0.2 }; ${hoard}; let release = { each $cancel $hoard }`);
+    const ended = () => probe.events.filter(({ kind }) => kind === 'worker-ended');
+    await probe.until('the workers to end', () => ended().length === 201);
+    expect(ended().some(({ error }) => error?.message.includes('out of memory'))).toBe(true);
+    await probe.value('release');
+    expect(await probe.value('length !{range 0 2000000}')).toBe(2_000_000);
+  };
+  return runCheck({ run }, { transport: childTransport(['--max-old-space-size=96', RAL]) });
+});
