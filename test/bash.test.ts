@@ -339,7 +339,40 @@ describe('when things go wrong', PATIENCE, () => {
     await say('mkdir d; cd d; rmdir ../d');
     for (const source of ['ls', 'cd /missing; ls', 'cd / | ls'])
       expect((await session.bash(source)).error.message).toContain(`${directory}/d no longer exists`);
+    expect(await say('cd .. && pwd; mkdir -p a/b c; cd a/b; rm -r "$OLDPWD/a"')).toBe(directory);
+    expect((await session.bash('cd ..; ls')).error.message).toContain('no longer exists');
+    expect(await say('cd "../../c"; pwd; rmdir ../c')).toBe(`${directory}/c`);
     expect(await say('cd /usr && pwd')).toBe('/usr');
+  });
+
+  test('$! names the newest job of any earlier source', async () => {
+    const { say } = await bashSession();
+    expect(await say('echo "[$!]"')).toBe('[]');
+    await say('sleep 300 > /dev/null 2>&1 &');
+    const first = await say('echo $!');
+    expect(readFileSync(`/proc/${first}/stat`, 'latin1')).toMatch(/\((sleep|bash)\)/);
+    expect(await say('set -u; # it\'s there\nstop() { kill $!; }; echo "${HOME:0:0}"')).toBe('');
+    expect(await say("# it's there\necho \"a '$!'\" ${!} $(echo $!)")).toBe(`a '${first}' ${first} ${first}`);
+    const second = await say('set -e; sleep 300 & echo $!');
+    expect(second).not.toBe(first);
+    await say('stop');
+    await expect.poll(() => isRunning(second), PATIENCE).toBe(false);
+    expect(isRunning(first)).toBe(true);
+  });
+
+  test.each([
+    "echo '$!' \\$! \"\\$!\" a\\ #'\n$!'",
+    "cat <<'END'\n$!\nEND",
+    "echo $'\\'$!'",
+    'echo "$(echo "" \'$!\')"',
+    'echo "${none:-"\'"}" \'$!\'',
+    'echo `echo \\\\$!`',
+    "(:)# it's\necho '$!'",
+    'echo $$! | tr -d 0-9',
+  ])('a $! that is only text stays so in %j', async (source) => {
+    const { say } = await bashSession();
+    await say('true &');
+    expect(await say(source)).toBe(execFileSync('bash', ['-c', source]).toString().trimEnd());
   });
 
   test('a directory that ral cannot name is not adopted in silence', async () => {

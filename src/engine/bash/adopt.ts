@@ -16,9 +16,9 @@ const words = (text: string) => new Set(text.split(/\s+/));
 /** They describe one bash process, and mean nothing to another. */
 const TRANSIENT = words(`_ BASH BASHOPTS BASHPID BASH_ALIASES BASH_ARGC BASH_ARGV BASH_ARGV0 BASH_CMDS
   BASH_COMMAND BASH_EXECUTION_STRING BASH_LINENO BASH_MONOSECONDS BASH_REMATCH BASH_SOURCE BASH_SUBSHELL
-  BASH_TRAPSIG BASH_VERSINFO BASH_VERSION BASH_XTRACEFD COMP_WORDBREAKS DIRSTACK EPOCHREALTIME EPOCHSECONDS
-  FUNCNAME FUNCNEST GROUPS HISTCMD LINENO OPTERR OPTIND PIPESTATUS PPID PWD RANDOM SECONDS SHELLOPTS SHLVL
-  SRANDOM`);
+  BASH_TRAPSIG BASH_VERSINFO BASH_VERSION BASH_XTRACEFD COMP_WORDBREAKS COPROC COPROC_PID DIRSTACK
+  EPOCHREALTIME EPOCHSECONDS FUNCNAME FUNCNEST GROUPS HISTCMD LINENO OPTERR OPTIND PIPESTATUS
+  PPID PWD RANDOM SECONDS SHELLOPTS SHLVL SRANDOM`);
 /** Bash sets these for itself, so they are worth keeping only as exports. */
 const PRESET = words('BASH_LOADABLES_PATH EUID HOSTTYPE MACHTYPE OSTYPE POSIXLY_CORRECT UID');
 /** The environment cannot bring these back: bash resets them as it starts, or ral keeps them out. */
@@ -58,6 +58,7 @@ export function adopt(shell: ShellState, snapshot: Snapshot): string[] {
   if (changes.size > 0) shell.environment = shell.environment.withEntries(changes);
   shell.bash = {
     ...shell.bash,
+    lastJob: snapshot.lastJob ?? shell.bash.lastJob,
     variables,
     definitions,
     settings,

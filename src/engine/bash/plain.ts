@@ -32,8 +32,9 @@ const SEPARATOR = /[;&|()\n]/;
 /** The end or a comment; an assignment; or, captured, a word that stands for itself. */
 const NEXT_WORD = /[ \t]*(?:$|#.*|(?:\w+=(?:[^\s"'\\<>]|"[^"\\]*"|'[^'\\]*')*|([\w./+-]+|[![]))(?![^ \t]))/sy;
 
-/** The ways that are left to a plain source to set a variable or change directory. */
-const CHANGES_STATE = /[={]|\(\(|\$\[|\b(?:cd|for|getopts|let|printf|read|test|wait)\b|\[ /;
+/** The ways that are left to a plain source to set a variable, start a job or change directory. */
+const CHANGES_STATE =
+  /[={]|(?<![&<>|])&(?![&>])|\(\(|\$\[|\b(?:cd|for|getopts|let|printf|read|test|wait)\b|\[ /;
 
 /** Whether a plain source leaves bash as it found it, so that there is nothing to read back. */
 export function changesNothing(source: string): boolean {

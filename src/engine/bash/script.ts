@@ -5,6 +5,7 @@
 // `builtin`, nothing relies on word splitting, and what could be traced runs with its output discarded.
 
 import type { Environment } from '../environment.ts';
+import { JOB_VARIABLE, recallingLastJob } from './last-job.ts';
 import { changesNothing, isPlain } from './plain.ts';
 import { SNAPSHOT_END, SNAPSHOT_START } from './snapshot.ts';
 import { type BashState, isSameEntry } from './state.ts';
@@ -29,11 +30,12 @@ const RESTORE = `builtin eval -- "\${__ral_input[2]-}"; builtin unset -v '__ral_
 const printSnapshot = (more: string) => `{
   builtin unset -v __ral_input
   builtin printf '\\0${SNAPSHOT_START}\\0'; builtin pwd
-  builtin printf '\\0'; builtin declare -p${more}
+  builtin printf '\\0%s\\0' "\${!-}"; builtin declare -p${more}
   builtin printf '\\0${SNAPSHOT_END}\\0'
 } >&${FD}`;
 
-const PLAIN_SNAPSHOT = `builtin trap -- "((BASHPID != \\$\\$)) || ${printSnapshot('')} 2>/dev/null" EXIT\n`;
+const PLAIN_ON_EXIT = `((BASHPID != $$)) || ${printSnapshot('')} 2>/dev/null`;
+const PLAIN_SNAPSHOT = `builtin trap -- "${PLAIN_ON_EXIT.replace(/["$]/g, '\\$&')}" EXIT\n`;
 
 /** The EXIT trap is ours. The source's action for it runs inside ours. */
 const ON_EXIT = {
@@ -123,7 +125,7 @@ export function scriptFor(source: string, state: BashState, environment: Environ
 
 function plainScript(source: string, state: BashState, environment: Environment): Script {
   const setup = RESTORE + state.options + (changesNothing(source) ? '' : PLAIN_SNAPSHOT) + lastStatus(state);
-  return script(RUN_SOURCE, setup, source, declarations(state, environment) + state.settings);
+  return script(RUN_SOURCE, setup, source, state, declarations(state, environment) + state.settings);
 }
 
 function fullScript(source: string, state: BashState, environment: Environment): Script {
@@ -147,11 +149,27 @@ function fullScript(source: string, state: BashState, environment: Environment):
   ];
   // Functions come last, since one may be named `declare` or `alias`.
   const carried = declarations(state, environment) + state.settings + aliases + functions;
-  return script(`${RUN_SOURCE}; { __ral_end "$?" && ((1)); } &>/dev/null`, setup.join(''), source, carried);
+  return script(
+    `${RUN_SOURCE}; { __ral_end "$?" && ((1)); } &>/dev/null`,
+    setup.join(''),
+    source,
+    state,
+    carried,
+  );
 }
 
-function script(command: string, setup: string, source: string, carried: string): Script {
-  const parts = [Buffer.from(`${setup}\0${source}\0`), Buffer.from(carried, 'latin1')];
+function script(
+  command: string,
+  setup: string,
+  source: string,
+  { lastJob }: BashState,
+  carried: string,
+): Script {
+  const text =
+    lastJob === undefined
+      ? `${setup}\0${source}\0`
+      : `${JOB_VARIABLE}=${lastJob}\n${setup}\0${recallingLastJob(source)}\0`;
+  const parts = [Buffer.from(text), Buffer.from(carried, 'latin1')];
   // Without --norc, bash reads ~/.bashrc when its input is a socket or it seems to be under sshd.
   return { args: ['--norc', '-c', command, 'bash'], input: Buffer.concat(parts) };
 }

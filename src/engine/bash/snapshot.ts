@@ -17,6 +17,8 @@ export interface Variable {
 
 export interface Snapshot {
   readonly directory: string;
+  /** `$!`, if the source started a job. */
+  readonly lastJob: number | undefined;
   readonly variables: readonly Variable[];
   /** Absent after a plain source. */
   readonly rest: { readonly definitions: Definitions; readonly settings: string } | undefined;
@@ -27,7 +29,7 @@ export function parseSnapshot(text: string): Snapshot | undefined {
   const end = text.lastIndexOf(`\0${SNAPSHOT_END}\0`);
   const start = text.lastIndexOf(`\0${SNAPSHOT_START}\0`, end);
   if (end < 0 || start < 0) return undefined;
-  const [, , directory = '', declared = '', ...rest] = text.slice(start, end).split('\0', 9);
+  const [, , directory = '', job = '', declared = '', ...rest] = text.slice(start, end).split('\0', 10);
   const variables = parseVariables(declared);
   // A list without a variable that bash always has is not a list of them all.
   if (!variables?.some(({ name }) => name === 'BASH_VERSINFO')) return undefined;
@@ -35,6 +37,7 @@ export function parseSnapshot(text: string): Snapshot | undefined {
   const [functions, listing = '', aliases = '', settings = ''] = rest;
   return {
     directory: directory.slice(0, -1),
+    lastJob: /^\d{1,10}$/.test(job) ? Number(job) : undefined,
     variables,
     rest:
       functions === undefined

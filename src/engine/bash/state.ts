@@ -25,6 +25,8 @@ export interface BashState {
   /** The bash that ran last, so that a source which changes PATH cannot lock the next one out. */
   readonly program: string | undefined;
   readonly status: number;
+  /** The process id of the newest background job. */
+  readonly lastJob: number | undefined;
   readonly variables: ReadonlyMap<string, CarriedVariable>;
   readonly definitions: Definitions;
   /** Commands that restore the options. */
@@ -36,6 +38,7 @@ export interface BashState {
 export const FRESH_BASH: BashState = {
   program: undefined,
   status: 0,
+  lastJob: undefined,
   variables: new Map(),
   definitions: {
     functions: '',

@@ -1,6 +1,7 @@
 // `posix`: bash source as a command, in a new bash each time that takes up where the last left off.
 
 import { closeSync, fstatSync, ftruncateSync, readSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { memoryFile } from '../../os/descriptors.ts';
 import { adopt } from '../bash/adopt.ts';
 import { scriptFor } from '../bash/script.ts';
@@ -21,11 +22,12 @@ import type { BuiltinDefinition } from './define.ts';
 const NAME = 'posix';
 const MAX_SNAPSHOT_MIB = 16;
 
-function* runBash(source: string): Steps<null> {
+function* runBash(written: string): Steps<null> {
   const { shell } = context();
-  if (source.includes('\0')) fail(`${NAME}: bash source cannot contain a NUL character`);
+  if (written.includes('\0')) fail(`${NAME}: bash source cannot contain a NUL character`);
   const program = findBash(shell);
-  const cwd = glance(shell.cwd) === 'missing' ? wayOut(source, shell) : shell.cwd;
+  const { cwd, source } =
+    glance(shell.cwd) === 'missing' ? wayOut(written, shell) : { cwd: shell.cwd, source: written };
   const { args, input } = scriptFor(source, shell.bash, shell.environment);
   const file = orFail(`${NAME}: cannot start`, () => memoryFile(input));
   let status = 0;
@@ -95,19 +97,25 @@ function findBash(shell: ShellState): string {
   }
 }
 
-const LEADING_CD = /^\s*cd(?:[ \t]+(["']?)([/~][^\s"'$`\\;&|<>()*?[{]*)\1)?[ \t]*(?:$|[;\n]|&&)/;
+const LEADING_CD = /^\s*cd(?:[ \t]+(["']?)((?:[/~]|\.\.)[^\s"'$`\\;&|<>()*?[{]*)\1)?[ \t]*(?:$|[;\n]|&&)/;
 
 /**
  * Bash cannot start in a directory that has gone, and to start it in any other would aim the source's relative
  * paths at the wrong files. A source that begins by leaving can start where it is going.
  */
-function wayOut(source: string, { cwd, environment }: ShellState): string {
+function wayOut(source: string, { cwd, environment }: ShellState): { cwd: string; source: string } {
   const match = LEADING_CD.exec(source);
-  const target = match && expandPath(match[2] ?? '~', environment);
-  if (target?.startsWith('/') && glance(target) !== 'missing') return target;
+  if (match) {
+    const [, , written = '~'] = match;
+    const isRelative = written.startsWith('..');
+    const target = isRelative ? resolve(cwd, written) : expandPath(written, environment);
+    // Once there, a relative path would lead on somewhere else.
+    if (target.startsWith('/') && glance(target) !== 'missing')
+      return { cwd: target, source: isRelative ? source.replace(written, '.') : source };
+  }
   throw new LaunchFailure(
     `${NAME}: the working directory ${cwd} no longer exists`,
-    'begin the source with `cd` and the absolute path of one that does',
+    'begin the source with `cd` and the path of one that does, such as `cd ..`',
   );
 }
 

@@ -61,6 +61,7 @@ function followBash(own: BashState, from: BashState, to: BashState): BashState {
   return {
     program: own.program ?? to.program,
     status: to.status,
+    lastJob: latest('lastJob'),
     variables,
     definitions: followDefinitions(own.definitions, from.definitions, to.definitions),
     options: latest('options'),
