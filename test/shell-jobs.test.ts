@@ -375,7 +375,9 @@ describe('losses', () => {
   });
 
   test('when the terminal hangs up, the shell, its engine and its jobs all end', async () => {
-    const quoted = [...SHELL, '--surface', 'minimal'].map((word) => `'${word}'`).join(' ');
+    const quoted = [...SHELL, '--surface', 'minimal']
+      .map((word) => `'${word.replaceAll("'", "'\\''")}'`)
+      .join(' ');
     const shell = await startShell({
       columns: 200,
       command: ['script', '-qc', `exec ${quoted}`, '/dev/null'],

@@ -61,25 +61,32 @@ export class Inlet {
   }
 
   private take(fullRead: number): number {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let isOver = false;
-    while (!this.hasEnded && size < GATHER_BYTES && isReadable(this.fd)) {
-      const bytes = readOnce(this.fd);
-      isOver = bytes?.length === 0;
-      if (bytes === undefined || isOver) break;
-      chunks.push(Buffer.from(bytes));
-      size += bytes.length;
-      if (bytes.length < fullRead) break;
-    }
-    if (size > 0) this.onBytes(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size));
+    if (this.hasEnded) return 0;
+    const { bytes, isOver } = gather(this.fd, fullRead);
+    if (bytes.length > 0) this.onBytes(bytes);
     if (isOver) {
       this.hasEnded = true;
       this.shut();
       this.onEnd();
     }
-    return size;
+    return bytes.length;
   }
+}
+
+/** One chunk of what is waiting. It stops at a read that is shorter than `fullRead`. */
+export function gather(fd: number, fullRead: number): { bytes: Buffer; isOver: boolean } {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let isOver = false;
+  while (size < GATHER_BYTES && isReadable(fd)) {
+    const bytes = readOnce(fd);
+    isOver = bytes?.length === 0;
+    if (bytes === undefined || isOver) break;
+    chunks.push(Buffer.from(bytes));
+    size += bytes.length;
+    if (bytes.length < fullRead) break;
+  }
+  return { bytes: chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks, size), isOver };
 }
 
 /** Undefined if there is nothing yet. Empty at the end, and when the descriptor has failed or hung up. */

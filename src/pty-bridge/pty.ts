@@ -5,7 +5,7 @@ import { Socket } from 'node:net';
 import { createInterface } from 'node:readline';
 import { installedPath } from '../installation.ts';
 import { directWriter, isReadable, keepAcrossExec, makeBlocking } from '../os/descriptors.ts';
-import { Inlet, Outlet, waitingKeys } from '../os/flow.ts';
+import { Outlet, waitingKeys } from '../os/flow.ts';
 import { sendSignal, signals } from '../os/processes.ts';
 import { resizePty, spawnOnPty } from '../os/pty.ts';
 import { createSocketPair } from '../os/sockets.ts';
@@ -22,6 +22,7 @@ import {
   withoutLines,
   writeModes,
 } from '../os/terminal.ts';
+import { TerminalInlet } from '../os/terminal-inlet.ts';
 import type { TerminalRequest } from '../protocol/bridge-frames.ts';
 import type { Transport } from '../protocol/connection.ts';
 import { connectToEngine } from '../protocol/transports/child.ts';
@@ -41,7 +42,7 @@ export interface PtyListener {
 }
 
 export class Pty {
-  readonly output: Inlet;
+  readonly output: TerminalInlet;
   readonly input: Outlet;
   /** For the engine. */
   readonly slave: number;
@@ -78,7 +79,7 @@ export class Pty {
     if (modes && request.modes) writeModes(master, fromPortable(request.modes, modes));
     this.cookedModes = modes;
     this.putRight();
-    this.output = new Inlet(master, listener.output);
+    this.output = new TerminalInlet(master, listener.output);
     this.input = new Outlet(master, directWriter(master), { passed: listener.inputPassed });
   }
 
@@ -181,10 +182,10 @@ export class Pty {
 
   close(): void {
     clearTimeout(this.repainting?.timer);
-    this.output.shut();
     this.input.close();
+    this.output.close();
     this.leader.socket.destroy();
-    for (const fd of [this.slave, this.ownSlave, this.master]) closeSync(fd);
+    for (const fd of [this.slave, this.ownSlave]) closeSync(fd);
   }
 
   private get jobGroup(): number | undefined {

@@ -1,8 +1,10 @@
 // The person's terminal while a far one has the use of it: raw, with every key passed on.
 
+import { openSync } from 'node:fs';
 import { isReadable } from '../../os/descriptors.ts';
-import { Inlet, waitingKeys } from '../../os/flow.ts';
+import { waitingKeys } from '../../os/flow.ts';
 import { isCanonical, type Modes, readModes, transparentModes, writeModes } from '../../os/terminal.ts';
+import { TerminalInlet } from '../../os/terminal-inlet.ts';
 import type { FarEnd } from './local-end.ts';
 
 const INTERRUPT_KEY = 0x03;
@@ -14,7 +16,7 @@ const ESCAPE_MS = 500;
 const TERMINAL_BYTES = 4096;
 
 export class KeyboardRelay {
-  private readonly inlet: Inlet;
+  private readonly inlet: TerminalInlet;
   private former: Modes | undefined;
   /** Presses of Ctrl-] that the far program is not given until they prove to be meant for it. */
   private heldEscapes = 0;
@@ -24,7 +26,8 @@ export class KeyboardRelay {
     private readonly terminal: number,
     private readonly far: FarEnd,
   ) {
-    this.inlet = new Inlet(terminal, this.pass);
+    this.inlet = new TerminalInlet(openSync('/dev/tty', 'r'), this.pass);
+    this.inlet.shut();
   }
 
   get isActive(): boolean {
@@ -50,6 +53,11 @@ export class KeyboardRelay {
     this.inlet.shut();
     if (this.former) writeModes(this.terminal, adjust(this.former));
     this.former = undefined;
+  }
+
+  close(): void {
+    this.release();
+    this.inlet.close();
   }
 
   /** Just after a release, these are keys that came in raw mode, and no terminal has made sense of yet. */

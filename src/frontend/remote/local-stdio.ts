@@ -174,7 +174,7 @@ export class LocalStdio implements LocalEnd {
     const leavesScreen = this.isRelaying && this.isFarRaw && (process.env.TERM ?? 'dumb') !== 'dumb';
     if (leavesScreen) say(this.terminal as number, RESET_SCREEN);
     clearTimeout(this.hesitation);
-    this.keyboard?.release();
+    this.keyboard?.close();
     this.stdin?.shut();
     this.stdin = undefined;
     for (const outlet of this.outlets.values()) outlet.close();

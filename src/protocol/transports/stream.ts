@@ -5,7 +5,9 @@ import type { Link, Receiver } from '../connection.ts';
 import { encodeFrames, FrameReader, FramingError } from '../framing.ts';
 import { Vigil } from './vigil.ts';
 
-export class StreamLink<Frame extends { readonly type: string }> implements Link<Frame> {
+export class StreamLink<Frame extends { readonly type: string; readonly stream?: string }>
+  implements Link<Frame>
+{
   /** Frames that wait their turn. They stay out of the stream's own buffer so that control can overtake them. */
   private waiting: Uint8Array[] = [];
   private flushScheduled = false;
@@ -25,8 +27,11 @@ export class StreamLink<Frame extends { readonly type: string }> implements Link
     const frames = encodeFrames(frame);
     const isControl = frame.type === 'control';
     if (isControl && this.waiting.length > 0) this.flush();
+    // A key and its echo have no company to wait for, and no answer to watch for.
+    const isKeyOrEcho =
+      frame.stream === 'terminal' && this.waiting.length === 0 && !this.stream.writableNeedDrain;
     // Nothing may overtake the attach, so it never waits.
-    if (frame.type === 'attach' || (isControl && this.stream.writableNeedDrain)) {
+    if (frame.type === 'attach' || isKeyOrEcho || (isControl && this.stream.writableNeedDrain)) {
       for (const bytes of frames) this.stream.write(bytes);
       return;
     }

@@ -1,0 +1,52 @@
+// Reading a terminal with the least delay, since a person is waiting for each key and for its echo.
+
+import type { OnReadOpts, SocketConstructorOpts } from 'node:net';
+import { ReadStream } from 'node:tty';
+import { gather } from './flow.ts';
+
+const READ_BYTES = 4096;
+
+/**
+ * As an Inlet, for a descriptor that nobody shares: it is made non-blocking, and closed by `close`. Nothing is
+ * read ahead, so what has not been delivered is still in the terminal.
+ */
+export class TerminalInlet {
+  private readonly stream: ReadStream;
+
+  constructor(
+    private readonly fd: number,
+    private readonly onBytes: (bytes: Buffer) => void,
+  ) {
+    const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
+    const callback = (count: number) => {
+      const first = Buffer.from(buffer.subarray(0, count));
+      onBytes(count < READ_BYTES / 2 ? first : Buffer.concat([first, gather(fd, READ_BYTES / 2).bytes]));
+      return true;
+    };
+    const options: SocketConstructorOpts & { onread: OnReadOpts } = { onread: { buffer, callback } };
+    // A terminal that has hung up gives an error, and has nothing more to say.
+    this.stream = new ReadStream(fd, options).on('error', () => {});
+  }
+
+  open(): void {
+    this.stream.resume();
+  }
+
+  shut(): void {
+    this.stream.pause();
+  }
+
+  /** Delivers all that is waiting, open or not. `most` bounds that against a writer who keeps up. */
+  drain(most: number): void {
+    for (let left = most; left > 0; ) {
+      const { bytes } = gather(this.fd, 1);
+      if (bytes.length === 0) return;
+      left -= bytes.length;
+      this.onBytes(bytes);
+    }
+  }
+
+  close(): void {
+    this.stream.destroy();
+  }
+}
