@@ -5,6 +5,7 @@ import { Session } from './frontend/client/session.ts';
 import { unsupportedPlatform } from './os/platform.ts';
 import { loadTransport } from './transports.ts';
 
+export type { Resumed, ResumedTurn } from './frontend/client/dispatches.ts';
 export type {
   Capabilities,
   CloseOptions,
@@ -20,7 +21,7 @@ export type {
   WaitOptions,
 } from './frontend/client/options.ts';
 export type * from './frontend/client/report.ts';
-export type { Hooks, Resumed, ResumedTurn, Session, SessionEvents } from './frontend/client/session.ts';
+export type { Hooks, Session, SessionEvents } from './frontend/client/session.ts';
 export { float, type Input, type Value } from './frontend/client/values.ts';
 export type { Match, Reading, Worker } from './frontend/client/worker.ts';
 export { SessionError } from './frontend/engine-client.ts';

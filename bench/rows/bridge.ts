@@ -2,6 +2,7 @@
 
 import { strict as assert } from 'node:assert';
 import { spawnSync } from 'node:child_process';
+import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'node-pty';
 import { type Contender, RAL, type Row, type Sample, timed, type Workspace } from '../harness.ts';
 
@@ -9,6 +10,7 @@ const OUTPUT_BYTES = 12 * 2 ** 20;
 const LINE = `${'a line of a build log, of about the usual length'.padEnd(63, '.')}\n`;
 /** Enough to hold what is waited for, wherever the chunks were cut. */
 const TAIL_LENGTH = 64;
+const BRIDGED = [process.execPath, RAL, '--via', `exec "${process.execPath}" "${RAL}" bridge`];
 
 interface Screen {
   type(keys: string): void;
@@ -38,6 +40,12 @@ function open([program = '', ...args]: readonly string[], workspace: Workspace):
   };
 }
 
+function inTmux(workspace: Workspace, ...command: string[]): string[] {
+  const server = ['-S', `${workspace.directory}/tmux`, '-f', '/dev/null'];
+  workspace.defer(() => spawnSync('tmux', [...server, 'kill-server']));
+  return ['tmux', ...server, 'new-session', ...command];
+}
+
 type Work = (screen: Screen, isWhole: boolean) => Sample;
 
 /** Each runs `sh program`, and measures once that has said `ready`. */
@@ -57,22 +65,50 @@ function contenders(program: string, work: Work): Pick<Row, 'ral' | 'peers'> {
     },
   });
   const ral = through('ral', true, async (workspace) => {
-    const screen = open(
-      [process.execPath, RAL, '--via', `exec "${process.execPath}" "${RAL}" bridge`],
-      workspace,
-    );
+    const screen = open(BRIDGED, workspace);
     await screen.until('❯');
     screen.type('sh program\r');
     return screen;
   });
   // tmux shows only the screens that it has time for, so less than the whole output reaches its terminal.
-  const tmux = through('tmux', false, (workspace) => {
-    const server = ['-S', `${workspace.directory}/tmux`, '-f', '/dev/null'];
-    workspace.defer(() => spawnSync('tmux', [...server, 'kill-server']));
-    return open(['tmux', ...server, 'new-session', 'sh program'], workspace);
-  });
+  const tmux = through('tmux', false, (workspace) => open(inTmux(workspace, 'sh', 'program'), workspace));
   const bare = through('a bare PTY', true, (workspace) => open(['sh', 'program'], workspace));
   return { ral, peers: [{ ...tmux, needs: ['tmux'], must: 1 / 1.25 }, bare] };
+}
+
+/** Presses a key, and waits to see it. Each is one that nothing else on the screen has. */
+function echoing(screen: Screen): Sample {
+  const keys = 'éñøü';
+  let pressed = 0;
+  return () => {
+    const key = keys[pressed++ % keys.length] as string;
+    const press = () => {
+      const echoed = screen.until(key);
+      screen.type(key);
+      return echoed;
+    };
+    return timed(press, (length) => assert(length > 0));
+  };
+}
+
+/** The same editor on both sides. A second key wipes the first, so that the line stays short. */
+function atPrompt(name: string, command: (workspace: Workspace) => string[]): Contender {
+  return {
+    name,
+    async start(workspace) {
+      const screen = open(command(workspace), workspace);
+      await screen.until('❯');
+      const echo = echoing(screen);
+      return async () => {
+        const elapsed = await echo();
+        const wiped = screen.until('\x1b');
+        screen.type('\x7f');
+        await wiped;
+        await delay(1);
+        return elapsed;
+      };
+    },
+  };
 }
 
 export const rows: Row[] = [
@@ -80,19 +116,7 @@ export const rows: Row[] = [
     id: '12a',
     work: 'A key echoed by a program, through the bridge',
     samples: 4000,
-    ...contenders('stty raw -echo; echo ready; exec cat', (screen) => {
-      const keys = 'éñøü';
-      let pressed = 0;
-      return () => {
-        const key = keys[pressed++ % keys.length] as string;
-        const press = () => {
-          const echoed = screen.until(key);
-          screen.type(key);
-          return echoed;
-        };
-        return timed(press, (length) => assert(length > 0));
-      };
-    }),
+    ...contenders('stty raw -echo; echo ready; exec cat', echoing),
   },
   {
     id: '12b',
@@ -113,5 +137,18 @@ export const rows: Row[] = [
         };
       },
     ),
+  },
+  {
+    id: '12c',
+    work: "A key echoed at the shell's prompt, with the engine behind the bridge",
+    samples: 600,
+    ral: atPrompt('ral', () => BRIDGED),
+    peers: [
+      {
+        ...atPrompt('a local ral in tmux', (workspace) => inTmux(workspace, process.execPath, RAL)),
+        needs: ['tmux'],
+        must: 1 / 1.25,
+      },
+    ],
   },
 ];

@@ -102,3 +102,5 @@ export class Capture {
     return Buffer.concat([head.subarray(0, wholeCharacters(head)), this.tail.from(0)]);
   }
 }
+
+export const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);

@@ -4,19 +4,19 @@ import { EventEmitter } from 'node:events';
 import { resolve } from 'node:path';
 import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
 import { endStrays, killStrays } from '../../os/strays.ts';
-import type { NamedSession } from '../../protocol/bridge-frames.ts';
 import type { Transport } from '../../protocol/connection.ts';
 import type * as wire from '../../protocol/frames.ts';
 import type { WireEntries } from '../../protocol/values.ts';
-import { EngineClient, type TurnListener, type TurnRequest } from '../engine-client.ts';
+import { EngineClient, type TurnRequest } from '../engine-client.ts';
 import type { BridgeLink } from '../remote/link.ts';
 import type { OpenBridge } from './bridged.ts';
+import { Dispatches, type Resumed } from './dispatches.ts';
 import * as options from './options.ts';
-import { Capture, NO_BYTES } from './output.ts';
+import { asBuffer, NO_BYTES } from './output.ts';
 import type { Ending, Report } from './report.ts';
 import type { VirtualTerminal } from './terminal.ts';
 import { fromWire, type Input, toWire, type Value } from './values.ts';
-import { HostWorker, type Worker } from './worker.ts';
+import type { Worker } from './worker.ts';
 
 const SOURCE_NAME = '<turn>';
 const ON_TERMINAL = { io: 'inherit', terminal: 'leased' } as const;
@@ -49,29 +49,7 @@ export interface Hooks {
   remove(name: string): Promise<boolean>;
 }
 
-export interface ResumedTurn {
-  /** The start of its source. */
-  readonly title: string;
-  /** Its output is what no front-end had seen. */
-  readonly report: Promise<Report>;
-  interrupt(): void;
-}
-
-/** What earlier front-ends left in a named session. */
-export interface Resumed {
-  /** Those that are still running, or whose reports nobody has had. */
-  readonly turns: readonly ResumedTurn[];
-  readonly workers: readonly (Worker & { readonly title: string })[];
-  /** Bytes of output, the oldest, that were not kept. */
-  readonly dropped: number;
-}
-
 type Route = Transport | { readonly openBridge: OpenBridge };
-
-/** Takes the live events of one dispatch. */
-type Audience = (event: wire.EventOf<'output' | 'surface'>) => void;
-
-const asBuffer = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export class Session extends EventEmitter<SessionEvents> {
   /** The engine's process id. */
@@ -79,14 +57,9 @@ export class Session extends EventEmitter<SessionEvents> {
   /** Set if this is a named session that was running already. */
   resumed: Resumed | undefined;
   private readonly client: EngineClient;
+  private readonly dispatches: Dispatches;
   private readonly link: BridgeLink | undefined;
   private readonly terminal: VirtualTerminal | undefined;
-  /** Dispatches whose output is what the session's own stdio or terminal shows while they run. */
-  private readonly inheriting = new Set<number>();
-  /** The job that `resume` brings back. */
-  private parkedJob: number | undefined;
-  private readonly audiences = new Map<number, Audience>();
-  private readonly workers = new Map<number, { worker: HostWorker; dispatch: number }>();
 
   readonly hooks: Hooks = {
     define: async (name, source, { kind = 'function', ...rest } = {}) => {
@@ -122,8 +95,10 @@ export class Session extends EventEmitter<SessionEvents> {
     if (typeof route === 'function') transport = route;
     else {
       const { link, terminal } = route.openBridge(given, here, {
-        output: (stream, bytes) => this.routeInherited(stream, bytes),
-        named: (session) => this.rejoin(session),
+        output: (stream, bytes) => this.dispatches.hearInherited(stream, bytes),
+        named: (session) => {
+          this.resumed = this.dispatches.rejoin(session);
+        },
       });
       this.link = link;
       this.terminal = terminal;
@@ -143,12 +118,13 @@ export class Session extends EventEmitter<SessionEvents> {
       // A bridge sees to its own, and those of a named session must be left running.
       ...(this.link ? {} : { afterLoss: () => endStrays(mark) }),
     });
+    this.dispatches = new Dispatches(this.client);
     // An engine in this process dies with it, and cannot clean up afterwards as a child does.
     const onExit = () => killStrays(mark);
     if (kind === 'identity') exitHandlers.add(onExit);
     void this.client.ended.then(({ error }) => {
       exitHandlers.delete(onExit);
-      for (const { worker } of this.workers.values()) worker.end(error);
+      this.dispatches.loseWorkers(error);
     });
   }
 
@@ -170,37 +146,31 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   /** Starts source as a worker, which runs on while other turns do. It rejects if the source does not compile. */
-  start(source: string, given: options.StartOptions = {}): Promise<Worker> {
-    return new Promise((resolveWorker, reject) => {
-      options.checkStartOptions(given);
-      const text = options.checkText('the source', source);
-      const name =
-        given.title ??
-        (text
-          .trim()
-          .split(/[\r\n]/, 1)[0]
-          ?.slice(0, 60)
-          .toWellFormed() ||
-          SOURCE_NAME);
-      const program = { kind: given.language === 'bash' ? 'bash' : 'source', name, text } as const;
-      const worker = new HostWorker((id) => this.client.cancelWorker(id));
-      const { bindings, stdin, capabilities, timeoutMs: detachedLimitMs } = given;
-      const request = requestFor(program, {
-        bindings,
-        stdin,
-        capabilities,
-        detachedLimitMs,
-        mergeOutput: true,
-      });
-      const listener = this.workerListener(
-        worker,
-        () => dispatch,
-        () => resolveWorker(worker),
-        reject,
-      );
-      const dispatch: number = this.client.dispatch({ ...request, mode: 'worker' }, listener);
-      this.hearWorker(worker, dispatch);
+  async start(source: string, given: options.StartOptions = {}): Promise<Worker> {
+    options.checkStartOptions(given);
+    const text = options.checkText('the source', source);
+    const name =
+      given.title ??
+      (text
+        .trim()
+        .split(/[\r\n]/, 1)[0]
+        ?.slice(0, 60)
+        .toWellFormed() ||
+        SOURCE_NAME);
+    const program = { kind: given.language === 'bash' ? 'bash' : 'source', name, text } as const;
+    const { bindings, stdin, capabilities, timeoutMs: detachedLimitMs } = given;
+    const request = requestFor(program, {
+      bindings,
+      stdin,
+      capabilities,
+      detachedLimitMs,
+      mergeOutput: true,
     });
+    const { worker, started } = this.dispatches.followWorker((listener) =>
+      this.client.dispatch({ ...request, mode: 'worker' }, listener),
+    );
+    await started;
+    return worker;
   }
 
   /**
@@ -213,9 +183,9 @@ export class Session extends EventEmitter<SessionEvents> {
 
   /** A parked job goes on in a new turn, whose report this then gives. */
   resume(given: options.RunOptions = {}): Promise<Report> | undefined {
-    const job = this.parkedJob;
+    const job = this.dispatches.parkedJob;
     if (job !== undefined && this.client.runningId === undefined) {
-      this.parkedJob = undefined;
+      this.dispatches.parkedJob = undefined;
       const report = this.run(`fg ${job}`, given);
       // As with any other `resume`, the caller need not wait.
       report.catch(() => {});
@@ -295,7 +265,7 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   private turn(program: wire.Program, given: options.RunOptions, prefersTerminal = false): Promise<Report> {
-    return this.follow(given, (listener) => {
+    return this.dispatches.follow(given, (listener) => {
       if ('text' in program) options.checkText('the source', program.text);
       const request = requestFor(program, given);
       const isOnTerminal = given.terminal
@@ -304,121 +274,9 @@ export class Session extends EventEmitter<SessionEvents> {
       if (isOnTerminal)
         Object.assign(request, ON_TERMINAL, given.stdin === undefined && { stdin: 'inherit' });
       const id = this.client.dispatch(request, listener, given.signal?.aborted ? 'interrupted' : undefined);
-      if (isOnTerminal) this.inheriting.add(id);
+      if (isOnTerminal) this.dispatches.inheriting.add(id);
       return id;
     });
-  }
-
-  /** Gathers a turn's output until its report. `start` gives the id of its dispatch. */
-  private follow(given: options.RunOptions, start: (listener: TurnListener) => number): Promise<Report> {
-    return new Promise((resolveReport, reject) => {
-      options.checkRunOptions(given);
-      const { signal, onSurface } = given;
-      const captures = { stdout: new Capture(given.onStdout), stderr: new Capture(given.onStderr) };
-      const interrupt = () => this.client.cancel(id, 'interrupted');
-      /** A callback that throws ends its own call, and leaves the session well. */
-      const guarded = (deliver: () => void) => {
-        try {
-          deliver();
-        } catch (error) {
-          this.audiences.delete(id);
-          interrupt();
-          reject(error);
-        }
-      };
-      const settle = (deliver: () => void) => {
-        this.audiences.delete(id);
-        signal?.removeEventListener('abort', interrupt);
-        guarded(deliver);
-      };
-      const id = start({
-        report: (report) => {
-          if (this.inheriting.delete(id) && report.kind === 'ran') {
-            report.stdoutTotal = captures.stdout.total;
-            report.stderrTotal = captures.stderr.total;
-            this.parkedJob = report.job ?? this.parkedJob;
-          }
-          settle(() =>
-            resolveReport(publicReport(report, captures.stdout.finish(), captures.stderr.finish())),
-          );
-        },
-        lost: (error) => settle(() => reject(error)),
-      });
-      this.audiences.set(id, (event) =>
-        guarded(() =>
-          event.kind === 'output'
-            ? captures[event.stream].add(asBuffer(event.bytes))
-            : onSurface?.(fromWire(event.value)),
-        ),
-      );
-      signal?.addEventListener('abort', interrupt);
-    });
-  }
-
-  /** For the dispatch that starts a worker. */
-  private workerListener(
-    worker: HostWorker,
-    dispatch: () => number,
-    started: () => void,
-    failed: (error: Error) => void,
-  ): TurnListener {
-    return {
-      lost: failed,
-      report: (report) => {
-        if (report.kind === 'ran' && typeof report.value === 'number') {
-          this.keepWorker(worker, report.value, dispatch());
-          return started();
-        }
-        this.audiences.delete(dispatch());
-        const { diagnostics } = report;
-        const message = `the worker did not start:\n${diagnostics.map((each) => each.rendered).join('')}`;
-        failed(Object.assign(new Error(message), { diagnostics }));
-      },
-    };
-  }
-
-  private keepWorker(worker: HostWorker, id: number, dispatch: number): void {
-    worker.id = id;
-    this.workers.set(id, { worker, dispatch });
-  }
-
-  private hearWorker(worker: HostWorker, dispatch: number): void {
-    this.audiences.set(dispatch, (event) => event.kind === 'output' && worker.receive(asBuffer(event.bytes)));
-  }
-
-  private rejoin({ resumed, nextId, turns: earlier, dropped }: NamedSession): void {
-    this.client.continueFrom(nextId);
-    if (!resumed) return;
-    const turns: ResumedTurn[] = [];
-    const workers: Resumed['workers'][number][] = [];
-    for (const { id, title, role, leased, worker: workerId } of earlier) {
-      if (role === 'worker') {
-        const worker = Object.assign(new HostWorker((id) => this.client.cancelWorker(id)), { title });
-        const listener = this.workerListener(
-          worker,
-          () => id,
-          () => {},
-          (error) => worker.end(error),
-        );
-        if (workerId === undefined) this.client.adopt(id, listener);
-        else this.keepWorker(worker, workerId, id);
-        this.hearWorker(worker, id);
-        workers.push(worker);
-        continue;
-      }
-      const report = this.follow({}, (listener) => this.client.adopt(id, listener));
-      // The host need not wait for a turn that it did not start.
-      report.catch(() => {});
-      if (leased) this.inheriting.add(id);
-      turns.push({ title, report, interrupt: () => this.client.cancel(id, 'interrupted') });
-    }
-    this.resumed = { turns, workers, dropped };
-  }
-
-  private routeInherited(stream: wire.Stream, bytes: Uint8Array): void {
-    const id = this.client.runningId;
-    if (id !== undefined && this.inheriting.has(id))
-      this.audiences.get(id)?.({ type: 'event', kind: 'output', sequence: 0, id, stream, bytes });
   }
 
   private route(event: wire.Event): void {
@@ -428,7 +286,7 @@ export class Session extends EventEmitter<SessionEvents> {
         break;
       case 'output':
       case 'surface':
-        this.audiences.get(event.id)?.(event);
+        this.dispatches.hear(event);
         break;
       case 'watch-output':
         this.announce(() => this.emit('watch-output', asBuffer(event.bytes)));
@@ -442,10 +300,7 @@ export class Session extends EventEmitter<SessionEvents> {
       }
       case 'worker-ended': {
         const { type: _type, kind: _kind, sequence: _sequence, worker: id, title, ...ending } = event;
-        const held = this.workers.get(id);
-        this.workers.delete(id);
-        if (held) this.audiences.delete(held.dispatch);
-        held?.worker.end(ending);
+        this.dispatches.endWorker(id, ending);
         this.announce(() => this.emit('worker-ended', { id, title, ...ending }));
       }
     }
@@ -482,12 +337,4 @@ function requestFor(program: wire.Program, given: options.RunOptions): TurnReque
   if (timeoutMs !== undefined) request.turnLimitMs = timeoutMs;
   if (detachedLimitMs !== undefined) request.detachedLimitMs = detachedLimitMs;
   return request;
-}
-
-function publicReport(report: wire.Report, stdout: Buffer, stderr: Buffer): Report {
-  if (report.kind === 'static')
-    return { ...report, stdout, stderr, stdoutTotal: 0, stderrTotal: 0, timedOut: false };
-  const value = report.value === undefined ? undefined : fromWire(report.value);
-  // The frame's own object is ours to keep, and a spread would be a tenth of the cost of a small turn.
-  return Object.assign(report, { value, stdout, stderr });
 }

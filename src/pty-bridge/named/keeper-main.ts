@@ -53,16 +53,22 @@ export async function main(name: string): Promise<number> {
     const receiver = serve(link, admit);
     let wasHeard = true;
     let isEnder = false;
+    let wasRefused = false;
     const watch = setInterval(() => {
       if (!wasHeard && relay?.frontEnd === link && relay.isHeldUp) socket.destroy();
       wasHeard = false;
     }, SILENCE_MS);
     socket.on('close', () => {
       clearInterval(watch);
+      if (wasRefused && relay === undefined) over.resolve();
     });
     const receive = (frame: unknown) => {
       wasHeard = true;
-      if (!v.is(Query, frame)) return receiver.receive(frame);
+      if (!v.is(Query, frame)) {
+        receiver.receive(frame);
+        wasRefused = relay === undefined;
+        return;
+      }
       link.send(describe());
       // The asker learns that the session has ended when its socket closes.
       isEnder = frame.action === 'end';
