@@ -24,7 +24,7 @@ describe('a batch run', () => {
 
   test("has the far side's directory and environment, and this side's script and arguments", async () => {
     const [near, far] = [scratchDirectory(), scratchDirectory()];
-    writeFileSync(`${near}/script.ral`, `sh -c 'echo $PWD $WHERE $0' ...$args`);
+    writeFileSync(`${near}/script.ral`, `sh -c 'echo $PWD $WHERE $0' ...!{args}`);
     const via = `cd ${far}; export WHERE=far; ${LOCAL_BRIDGE}`;
     const options = { cwd: near, env: { PATH: process.env.PATH, WHERE: 'near' } };
     expect((await ral(['--via', via, 'script.ral', 'given'], options)).stdout).toBe(`${far} far given\n`);
