@@ -25,7 +25,7 @@ export const rows: Row[] = [
     const last = `f${size} { |n| $[$n + 1] } [a: x, b: true, n: 0]`;
     return `let f0 = { |g r| $r[n] }\n${joined(size, '\n', define)}\n${last}`;
   }),
-  source('table', 'records in one literal', 50_000, (size) => {
+  source('table', 'records in one literal', 20_000, (size) => {
     return `length [${joined(size, ',\n', (i) => `[id: ${i}, name: 'n${i}', tags: [a, b]]`)}]`;
   }),
   source('fields', 'fields of one record, each read once', 10_000, (size) => {
@@ -42,10 +42,10 @@ export const rows: Row[] = [
     500_000,
     turn('length !{keys !{fold { |all n| [...$all, "k$[$n * 48271 % 1000003]": $n] } [:] !{range 0 $size}}}'),
   ),
-  row('seeds', 'records given to a turn', 200_000, async (session, size) => {
+  row('seeds', 'records given to a turn', 100_000, async (session, size) => {
     return (await session.run('length $all', { bindings: { all: generate(size, record) } })).value;
   }),
-  row('result', 'records returned by a turn', 200_000, async (session, size) => {
+  row('result', 'records returned by a turn', 100_000, async (session, size) => {
     const make = 'map { |id| [id: $id, name: "é$id", tags: [a, b], size: [width: 0.5]] } !{range 0 $size}';
     return ((await session.run(make, { bindings: { size } })).value as unknown[]).length;
   }),

@@ -17,17 +17,18 @@ interface Splitter {
 }
 
 const GAPS = new RegExp(`[${SPACES}]+`, 'g');
+const WORD = new RegExp(`[^${SPACES}]+`, 'g');
 const OTHER_SPACE = new RegExp(`[${SPACES.replace(' ', '')}]`);
 
 const WORDS: Splitter = {
   split(text) {
+    if (OTHER_SPACE.test(text)) return text.match(WORD) ?? [];
     // Looking for one character is twice as fast as splitting by a regex.
-    const spaced = OTHER_SPACE.test(text) ? text.replace(GAPS, ' ') : text;
     const found: string[] = [];
-    for (let start = 0, { length } = spaced; start < length; ) {
-      const gap = spaced.indexOf(' ', start);
+    for (let start = 0, { length } = text; start < length; ) {
+      const gap = text.indexOf(' ', start);
       const end = gap < 0 ? length : gap;
-      if (end > start) found.push(spaced.slice(start, end));
+      if (end > start) found.push(text.slice(start, end));
       start = end + 1;
     }
     return found;
