@@ -259,6 +259,6 @@ function explain({ path, problem, use }: Refusal, prefix: string): string {
     .slice(0, MAX_LISTED * 2)
     .map((token) => `/${excerpt(token).replaceAll('~', '~0').replaceAll('/', '~1')}`);
   const pointer = (tokens.length < path.length ? '…' : prefix) + tokens.reverse().join('');
-  const line = use === undefined ? '' : `; line ${positionAt(use.source, use.span.start).line}`;
+  const line = use === undefined ? '' : `; see line ${positionAt(use.source, use.span.start).line}`;
   return `the value ${pointer === '' ? '' : `at \`${pointer}\` `}${problem}${line}`;
 }

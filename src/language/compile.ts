@@ -81,7 +81,17 @@ export function* compile(
     module: (use) => modules.get(use),
     arity: (name) => standard.builtin(name).arity,
   });
-  return { ...generated, source, checked, warnings: program.warnings, usesModules: modules.size > 0 };
+  const usesModules = modules.size > 0;
+  const warnings = usesModules ? withModuleWarnings(program, modules.values()) : program.warnings;
+  return { ...generated, source, checked, warnings, usesModules };
+}
+
+/** Each is told once, however often its module is loaded. */
+function withModuleWarnings(program: Program, modules: Iterable<Unit>): Diagnostic[] {
+  const byPlace = new Map<string, Diagnostic>();
+  for (const { warnings } of [program, ...modules])
+    for (const each of warnings) byPlace.set(`${each.code} ${each.span.start} ${each.source.name}`, each);
+  return [...byPlace.values()];
 }
 
 export function isExported(name: string): boolean {

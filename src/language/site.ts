@@ -6,6 +6,6 @@ export interface Site {
   readonly frame: string;
   readonly source: Source;
   readonly span: Span;
-  /** A failure here leaves later statements unrun. */
-  readonly hasLaterSteps?: boolean;
+  /** A failure here leaves later statements unrun, and `attempt` would let them run. */
+  readonly mayAttempt?: boolean;
 }

@@ -41,17 +41,21 @@ test.each([
   [
     'echo $d[name]\necho $[$d[size] + 1]',
     { name: 'a', size: '12kB' },
-    "the value at `/size` is text (`'12kB'`), but this script uses it as an Int (`int` converts it where it is used); line 3",
+    "the value at `/size` is text (`'12kB'`), but this script uses it as an Int (`int` converts it where it is used); see line 3",
   ],
-  ['length $d', { a: 1 }, 'the value is a record, but this script uses it as a list; line 2'],
+  ['length $d', { a: 1 }, 'the value is a record, but this script uses it as a list; see line 2'],
   ['echo $[$d * 1.5]', 3, /is an Int \(`3`\), but this script uses it as a Float \(`float`/],
   ['echo $[$d % 2]', new Float(3), /is a Float \(`3.0`\)/],
-  ['echo "$d[a]"', { a: null }, /`\/a` is null .* as text, a number or a Bool; line 2/],
+  ['echo "$d[a]"', { a: null }, /`\/a` is null .* as text, a number or a Bool; see line 2/],
   ['if $d { ls }', 'true', /as a Bool/],
-  ['echo $d[a]\necho $d[b]', { a: 1 }, /has no field `b`, which this script reads \(it has `a`\); line 3/],
+  [
+    'echo $d[a]\necho $d[b]',
+    { a: 1 },
+    /has no field `b`, which this script reads \(it has `a`\); see line 3/,
+  ],
   ['echo $[$d == [a: 1]]', { a: 1, b: 2 }, /has `b`, but .* only `a`/],
-  ['map { |r|\n  echo\n  upper $r[n]\n} $d', [{ n: 'a' }, { n: 1 }], /`\/1\/n` is an Int .*; line 4/],
-  ['let f = { |r|\n  upper $r[n]\n}\nf $d', { n: 1 }, /`\/n` is an Int .*; line 3/],
+  ['map { |r|\n  echo\n  upper $r[n]\n} $d', [{ n: 'a' }, { n: 1 }], /`\/1\/n` is an Int .*; see line 4/],
+  ['let f = { |r|\n  upper $r[n]\n}\nf $d', { n: 1 }, /`\/n` is an Int .*; see line 3/],
   ["upper $d['a/b~']", { 'a/b~': 1 }, /`\/a~1b~0`/],
   ['each { |k| upper $d[$k] } !{keys $d}', { a: 'x', b: [] }, /`\/b` is a list/],
   ['max $d[a] $d[b]', { a: 1, b: 'x' }, /`\/b` is text .* orders it against a number/],
@@ -79,7 +83,7 @@ test('stored data is readmitted against the uses of the new turn', () => {
   const [{ shape }] = session.run('echo\nupper $both[data]').readmissions;
   const stored = (data) => Dict.record({ data, f: new Block(() => 1, 0, { kind: 'written', params: [] }) });
   expect(admit(stored('x'), shape, new Agreements())).toBeUndefined();
-  expect(admit(stored(1), shape, new Agreements())).toMatch(/`\/data` is an Int .*; line 2/);
+  expect(admit(stored(1), shape, new Agreements())).toMatch(/`\/data` is an Int .*; see line 2/);
 });
 
 test('a value of any depth is walked', () => {

@@ -1,7 +1,7 @@
 // Finding a program, and saying why one could not start.
 
 import { accessSync, constants, statSync } from 'node:fs';
-import { missingCommandHints } from '../../language/syntax/habits.ts';
+import { meantAsTextHints, missingCommandHints } from '../../language/syntax/habits.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { context, type ShellState } from '../context.ts';
 import { programDenied } from '../grants/guard.ts';
@@ -38,10 +38,9 @@ export function findProgram(name: string, shell: ShellState): string {
     if (denial) throw denial();
     const verdict = judge(path);
     if (verdict === 'runnable') return path;
-    const asText = `to use it as text, quote it: '${name}'`;
-    if (verdict === 'missing')
-      throw missingDirectory(name, shell) ?? new LaunchFailure(`${name}: no such file`, asText, NOT_FOUND);
-    throw new LaunchFailure(`${name}: cannot run: ${verdict.refusal}`, asText, NOT_RUNNABLE);
+    if (verdict !== 'missing')
+      throw advised(`${name}: cannot run: ${verdict.refusal}`, NOT_RUNNABLE, meantAsTextHints);
+    throw missingDirectory(name, shell) ?? advised(`${name}: no such file`, NOT_FOUND, meantAsTextHints);
   }
   let refused: (() => LaunchFailure) | undefined;
   for (const directory of name === '' ? [] : (shell.environment.get('PATH')?.split(':') ?? [])) {
@@ -57,12 +56,23 @@ export function findProgram(name: string, shell: ShellState): string {
         new LaunchFailure(`${name}: cannot run ${path}: ${verdict.refusal}`, undefined, NOT_RUNNABLE);
   }
   if (refused) throw refused();
-  const failure = new LaunchFailure(`${name}: command not found`, undefined, NOT_FOUND);
+  throw advised(`${name}: command not found`, NOT_FOUND, (text, start) =>
+    judge(anchorPath(`./${name}`, shell)) === 'runnable'
+      ? [`to run the one here, write \`./${name}\``]
+      : missingCommandHints(text, start, name),
+  );
+}
+
+/** A failure whose hints depend on how the command is written. */
+function advised(
+  message: string,
+  status: number,
+  hints: (text: string, start: number) => string[],
+): LaunchFailure {
+  const failure = new LaunchFailure(message, undefined, status);
   const { source, span } = failure.site;
-  if (judge(anchorPath(`./${name}`, shell)) === 'runnable')
-    failure.hints.push(`to run the one here, write \`./${name}\``);
-  else failure.hints.push(...missingCommandHints(source.text, span.start, name));
-  throw failure;
+  failure.hints.push(...hints(source.text, span.start));
+  return failure;
 }
 
 export function explainLaunchError(

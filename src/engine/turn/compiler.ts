@@ -30,7 +30,7 @@ const STATEMENT_COST = 50;
 
 interface Cached {
   readonly unit: Unit;
-  readonly dropsValue: boolean;
+  readonly lastMustRun: boolean;
   /** What each name that it looked up was then. */
   readonly assumptions: ReadonlyMap<string, Scheme | undefined>;
 }
@@ -41,8 +41,8 @@ export class Compiler {
   /** `checkDeadline` stands in for the turn's timer, which cannot fire while one statement is compiled. */
   *compile({ source, bindings, role }: CompileRequest, checkDeadline: () => void): Steps<Unit> {
     const cached = role.kind === 'turn' ? this.cache.get(source.text) : undefined;
-    const dropsValue = role.kind === 'turn' && role.dropsValue === true;
-    if (cached?.dropsValue === dropsValue && stillHolds(cached, source, bindings)) return cached.unit;
+    const lastMustRun = role.kind === 'turn' && role.lastMustRun === true;
+    if (cached?.lastMustRun === lastMustRun && stillHolds(cached, source, bindings)) return cached.unit;
 
     const assumptions = new Map<string, Scheme | undefined>();
     const scheme = (name: string) => {
@@ -63,7 +63,7 @@ export class Compiler {
     for (; !next.done; next = compilation.next()) if (spend(STATEMENT_COST)) yield SUSPEND;
     const unit = next.value;
     if (role.kind === 'turn' && !unit.usesModules)
-      this.cache.set(source.text, { unit, assumptions, dropsValue });
+      this.cache.set(source.text, { unit, assumptions, lastMustRun });
     return unit;
   }
 }

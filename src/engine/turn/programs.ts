@@ -31,7 +31,8 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
   checkLimits(dispatch);
   switch (program.kind) {
     case 'source': {
-      const role = { kind: 'turn', dropsValue: dispatch.result === 'none' } as const;
+      const isShown = dispatch.result === 'shown' || dispatch.result === 'rendered';
+      const role = { kind: 'turn', lastMustRun: !isShown } as const;
       const compiled = yield* compileSeeded({ source, role, entries, checkDeadline });
       return { run: runner(session, compiled, mode !== 'worker'), warnings: compiled.unit.warnings };
     }

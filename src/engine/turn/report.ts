@@ -106,7 +106,7 @@ function diagnose(code: string, failure: Failure): Diagnostic {
   if (discardedBytes > 0)
     hints.push(`the failure discarded ${counted(discardedBytes, 'byte')} of captured output`);
   if (
-    site.hasLaterSteps &&
+    site.mayAttempt &&
     failure.hints.length === 0 &&
     !(failure instanceof LaunchFailure) &&
     site.frame !== 'fail' &&

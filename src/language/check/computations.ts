@@ -110,23 +110,23 @@ function inferPipeline(unit: Unit, stages: readonly Comp[]): Type {
   return result;
 }
 
-/** A decoder is refused by its mark, since a boundary's type would agree to be Unit. */
+/** A decoder or `env` is refused by name, since a boundary's type would agree to be Unit. */
 function requireWriter(unit: Unit, stage: Comp, { value }: Producer): void {
   const root = stage.kind === 'redirect' ? stage.body : stage;
-  if (
-    root.kind !== 'call' ||
-    root.head.kind !== 'builtin' ||
-    !unit.environment.builtin(root.head.name).decoder
-  ) {
+  const name = root.kind === 'call' && root.head.kind === 'builtin' ? root.head.name : undefined;
+  if (name === undefined || !(name === 'env' || unit.environment.builtin(name).decoder)) {
     unit.solver.equate(UNIT, value, stage.span, { kind: 'writer' });
     return;
   }
-  const { name } = root.head;
   unit.problems.report({
     code: CODES.decoderStage,
     message: `\`${name}\` returns a value and writes nothing, so no stage can follow it`,
     span: stage.span,
-    hints: [`end the pipeline here and bind its value: \`let value = … | ${name}\``],
+    hints: [
+      name === 'env'
+        ? 'to run the program of that name, write `^env`'
+        : `end the pipeline here and bind its value: \`let value = … | ${name}\``,
+    ],
   });
 }
 

@@ -54,14 +54,14 @@ export function* check(program: Program, environment: Environment): Generator<vo
   const unit = new Unit(source, environment);
   const { problems } = unit;
   const last = statements.at(-1);
-  const dropsValue = role.kind === 'turn' && role.dropsValue;
+  const lastMustRun = role.kind === 'module' || (role.kind === 'turn' && role.lastMustRun);
   let span = last?.span ?? { start: 0, end: 0 };
   try {
     for (const statement of statements) {
       span = statement.span;
       environment.poll();
       // The last statement's value is the program's, and may be a function.
-      if (statement !== last || statement.kind !== 'run' || (dropsValue && statement.comp.kind !== 'return'))
+      if (statement !== last || statement.kind !== 'run' || (lastMustRun && statement.comp.kind !== 'return'))
         checkStatement(unit, statement);
       else if (role.kind !== 'hook' && role.kind !== 'host-file') inferComp(unit, statement.comp);
       yield;

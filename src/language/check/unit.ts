@@ -22,8 +22,8 @@ export interface Environment {
 export type HostFile = 'profile' | 'rc' | 'manifest';
 
 export type Role =
-  /** If nobody will see its value, its last statement is checked as any other is. */
-  | { readonly kind: 'turn'; readonly dropsValue?: boolean }
+  /** Unless its value is shown to someone, its last statement must have all its arguments, as the others must. */
+  | { readonly kind: 'turn'; readonly lastMustRun?: boolean }
   /** Its public bindings must have decided shapes. */
   | { readonly kind: 'module' }
   /** It must end in its options, written out. */

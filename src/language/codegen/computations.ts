@@ -106,7 +106,9 @@ export function statementAt(
 ): void {
   const statement = statements[index] as Statement;
   const isLast = index === statements.length - 1;
-  const scope = isLast || outer.hasLaterSteps ? outer : { ...outer, hasLaterSteps: true };
+  // Inside an `attempt`, a `let` would bind nothing for the statements after it.
+  const mayAttempt = statement.kind === 'run' && (!isLast || outer.mayAttempt);
+  const scope = mayAttempt === outer.mayAttempt ? outer : { ...outer, mayAttempt };
   const { code, unit } = scope;
   if ((index + 1) % STATEMENTS_PER_CHECKPOINT === 0) code.checkpoint(site(scope, 'run', statement.span));
   code.scoped(() => {
@@ -133,7 +135,7 @@ export function statementAt(
 }
 
 export function block(scope: Scope, expr: BlockExpr): string {
-  return closure({ ...scope, owner: expr, hasLaterSteps: false }, expr);
+  return closure({ ...scope, owner: expr, mayAttempt: false }, expr);
 }
 
 /** A computation that the engine will run, as a block. */

@@ -31,7 +31,7 @@ export function* generate(
   const tick = () => ++values % VALUES_PER_POLL === 0 && poll();
   const unit: UnitState = { ...inputs, tick, builder, source, variables: new Map(), knownBlocks: new Map() };
   const code = new FunctionBuilder(builder, 0);
-  const scope: Scope = { unit, code, owner: 'entry', hasLaterSteps: false };
+  const scope: Scope = { unit, code, owner: 'entry', mayAttempt: false };
   const definitions: Local[] = [];
   const bindingSpans: Span[] = [];
   for (const [index, statement] of statements.entries()) {

@@ -25,8 +25,8 @@ export interface Scope {
   readonly code: FunctionBuilder;
   /** The written block that `code` is for, `entry` for the unit's top level, or a form's operand. */
   readonly owner: BlockExpr | 'entry' | 'operand';
-  /** A failure here would leave later statements unrun. */
-  readonly hasLaterSteps: boolean;
+  /** A failure here leaves later statements unrun, and `attempt` would let them run. */
+  readonly mayAttempt: boolean;
 }
 
 export function runtime(scope: Scope, name: RuntimeName): string {
@@ -34,7 +34,7 @@ export function runtime(scope: Scope, name: RuntimeName): string {
 }
 
 export function site(scope: Scope, frame: string, span: Span): string {
-  const place: Site = { frame, source: scope.unit.source, span, hasLaterSteps: scope.hasLaterSteps };
+  const place: Site = { frame, source: scope.unit.source, span, mayAttempt: scope.mayAttempt };
   return scope.unit.builder.constant(place);
 }
 

@@ -3,10 +3,11 @@
 import type { CommandHead, Comp, Expr } from '../core.ts';
 import type { Atom, Command, Spread, Word } from '../syntax/ast.ts';
 import { quoted } from '../syntax/codes.ts';
-import { isShellKeyword, isWildcard, stageHints } from '../syntax/habits.ts';
+import { isShellKeyword, stageHints } from '../syntax/habits.ts';
 import { literalOf } from '../syntax/words.ts';
 import type { Context } from './context.ts';
 import { elaborateAtom, elaborateForced, elaborateItem, elaborateSpelled, textOf } from './values.ts';
+import { warnOfEchoOption, warnOfWildcard } from './warnings.ts';
 
 /** A value alone is only itself, but a redirect asks for it to run: `{ a; b } > log`. */
 export function elaborateCommand(cx: Context, command: Command, redirected: boolean): Comp {
@@ -30,6 +31,7 @@ function elaborateNamed(cx: Context, command: Command, head: Word): Comp {
   const { args } = command;
   const resolved = cx.resolve(name, span);
   if (resolved === undefined) refuseShellCommand(cx, command, name);
+  if (resolved === 'base') warnOfEchoOption(cx, args[0]);
   if (resolved === undefined || resolved === 'base') {
     return exec(cx, command, { kind: 'bare', span, name, base: resolved === 'base' });
   }
@@ -64,13 +66,6 @@ function exec(cx: Context, { span, args }: Command, head: CommandHead): Comp {
   }
   for (const arg of args) warnOfWildcard(cx, arg);
   return { kind: 'exec', span, head, args: args.map((arg) => elaborateItem(cx, arg, elaborateSpelled)) };
-}
-
-/** `rm -f *.log` succeeds and removes nothing, so the failure's own hint is not enough. */
-function warnOfWildcard(cx: Context, arg: Atom | Spread): void {
-  if (arg.kind !== 'word' || !isWildcard(arg.text)) return;
-  const hint = `write ${quoted(`...!{glob '${arg.text}'}`)} for the files that match, or quote it for the text`;
-  cx.warn('W0003', arg.span, `${quoted(arg.text)} is passed as it is written`, hint);
 }
 
 /** Refuses bash syntax that would otherwise fail only later, as a program that does not exist. */

@@ -52,6 +52,11 @@ export class Context {
     this.warnings.push({ code, message, source: this.source, span, hints: [hint] });
   }
 
+  /** By the program or the session, as opposed to being a standard name. */
+  isBound(name: string): boolean {
+    return this.scope.find(name) !== undefined || this.names.classify(name) === 'session';
+  }
+
   /** The value that a name is bound to; failing that, whether it is a base command. */
   resolve(name: string, span: Span): Expr | 'base' | undefined {
     const visible = this.scope.find(name);

@@ -2,10 +2,10 @@
 
 import { type BlockExpr, type Comp, type Local, patternLocals, type Statement } from '../core.ts';
 import type { Block, SurfaceStatement } from '../syntax/ast.ts';
-import { quoted } from '../syntax/codes.ts';
 import { elaborateWork } from './computations.ts';
 import type { Context, DefiningList } from './context.ts';
 import { definitionOf, type Member, orderStretch, type Stretch } from './stretch.ts';
+import { warnOfAssignment, warnOfDroppedValue, warnOfHiddenStandard } from './warnings.ts';
 
 export function elaborateStatements(cx: Context, written: readonly SurfaceStatement[]): Statement[] {
   const statements: Statement[] = [];
@@ -14,7 +14,7 @@ export function elaborateStatements(cx: Context, written: readonly SurfaceStatem
     const statement = written[index] as SurfaceStatement;
     if (definitionOf(statement) === undefined) {
       statements.push(elaborateStatement(cx, statement));
-      if (++index < written.length) warnOfEarlyReturn(cx, statement);
+      if (++index < written.length) warnOfDroppedValue(cx, statement);
       continue;
     }
     list ??= { depth: cx.scope.depth, definitions: definitionsIn(written), outer: cx.defining };
@@ -39,17 +39,6 @@ function elaborateStatement(cx: Context, statement: SurfaceStatement): Statement
   const comp = elaborateWork(cx, statement.value);
   for (const local of patternLocals(pattern)) declareLet(cx, local);
   return { kind: 'let', span, pattern, bound: { comp } };
-}
-
-/** `if $done { return 1 }; more` is how other languages leave early. Here `more` runs as well. */
-function warnOfEarlyReturn(cx: Context, statement: SurfaceStatement): void {
-  if (statement.kind !== 'if' || statement.otherwise !== undefined) return;
-  for (const { arm } of statement.branches) {
-    const last = arm.kind === 'block' ? arm.body.at(-1) : undefined;
-    if (last?.kind !== 'return') continue;
-    const message = '`return` does not leave early, so the statements after this `if` still run';
-    cx.warn('W0004', last.span, message, 'put them in an `else` block');
-  }
 }
 
 function definitionsIn(statements: readonly SurfaceStatement[]): Map<string, Local> {
@@ -77,24 +66,18 @@ function declareStretch(cx: Context, statements: readonly SurfaceStatement[], st
 }
 
 function declareLet(cx: Context, local: Local, member?: Member): void {
-  const { name, span } = local;
-  if (cx.names.isPrelude(name) && cx.scope.find(name) === undefined) {
-    cx.warn(
-      'W0001',
-      span,
-      `this hides the standard name ${quoted(name)}`,
-      'choose another name to keep both',
-    );
-  }
+  warnOfHiddenStandard(cx, local);
   cx.scope.declare(local, 'let', member);
 }
 
-export function elaborateBlock(cx: Context, { span, params, body: written }: Block): BlockExpr {
+export function elaborateBlock(cx: Context, block: Block): BlockExpr {
+  const { span, params, body: written } = block;
   cx.step();
   cx.scope.enter();
   for (const param of params) for (const local of patternLocals(param)) cx.scope.declare(local, 'parameter');
   const statements = elaborateStatements(cx, written);
   cx.scope.leave();
+  warnOfAssignment(cx, block);
   const [only] = statements;
   const body: Comp =
     statements.length === 1 && only?.kind === 'run' ? only.comp : { kind: 'sequence', span, statements };

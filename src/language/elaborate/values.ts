@@ -2,11 +2,12 @@
 
 import type { Comp, Expr, Item, Labelled, MapEntry } from '../core.ts';
 import type { Span } from '../source.ts';
-import { type Atom, type Entry, isText, type Spread, type Text, type Word } from '../syntax/ast.ts';
+import { type Atom, type Entry, isText, type Spread, type Word } from '../syntax/ast.ts';
 import { quoted } from '../syntax/codes.ts';
 import { isHomePath, literalOf } from '../syntax/words.ts';
 import type { Context } from './context.ts';
 import { elaborateBlock } from './statements.ts';
+import { warnOfBashExpansion } from './warnings.ts';
 
 export function elaborateAtom(cx: Context, atom: Atom): Expr {
   cx.step();
@@ -15,7 +16,7 @@ export function elaborateAtom(cx: Context, atom: Atom): Expr {
     case 'word':
       return literalOf(atom.text, span) ?? textOf(atom);
     case 'text':
-      warnOfBracedName(cx, atom);
+      warnOfBashExpansion(cx, atom);
       return { kind: 'string', span, value: atom.value };
     case 'string':
       return { kind: 'string', span, value: atom.value };
@@ -136,16 +137,4 @@ function claimKey(cx: Context, seen: Map<string, Span>, key: string, span: Span)
     });
   }
   seen.set(key, span);
-}
-
-/** `"${name}"` is text, which a regex replacement needs; when `name` is a binding it is more likely a slip. */
-function warnOfBracedName(cx: Context, { value, span }: Text): void {
-  if (!value.includes('${')) return;
-  const written = cx.source.text.slice(span.start, span.end);
-  for (const { 0: braced, 1: name = '', index } of written.matchAll(/(?<!\\)\$\{([A-Za-z_]\w*)\}/g)) {
-    if (cx.scope.find(name) === undefined && cx.names.classify(name) !== 'session') continue;
-    const start = span.start + index;
-    const hint = `write ${quoted(`$(${name})`)} for its value, or ${quoted(`\\${braced}`)} for the text`;
-    cx.warn('W0002', { start, end: start + braced.length }, `${quoted(braced)} is text, not a splice`, hint);
-  }
 }

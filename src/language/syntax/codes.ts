@@ -35,9 +35,12 @@ export const CODES = {
   T0072: 'a list is spread among the arguments of a value',
   T0073: 'a bare word is forced',
   W0001: 'a `let` hides a standard name',
-  W0002: 'a string holds `${name}`, which is only text',
+  W0002: 'a string holds `${name}` or `$1`, which is only text',
   W0003: 'a bare word holds a wildcard, which is not expanded',
   W0004: 'a `return` looks like an early exit, but its value is dropped',
+  W0005: 'a statement is only a value, which is dropped',
+  W0006: 'a `let` looks like an assignment, but ends with its block',
+  W0007: '`echo` is given what would be an option in bash',
 } as const;
 
 export type Code = keyof typeof CODES;

@@ -25,6 +25,8 @@ const LET_HINT = '`let name = value` binds a name until the end of its block';
 const SOURCE_HINT =
   "`let lib = use 'lib.ral'` loads a ral module; `posix 'source FILE'` adopts a bash file's settings";
 const DIRECTORY_HINT = '`within [dir: path] { … }` changes directory for one block';
+const LOOKUP_HINT =
+  '`explain NAME` tells what a name runs, and `succeeds { which NAME }` tests for a program';
 const EARLY_EXIT_HINT = 'choose the items first, with `filter`, `take-while` or `first-where`';
 
 /** Words of the shell itself, which no program on PATH is named after. */
@@ -51,6 +53,15 @@ const SHELL_WORDS: ReadonlyMap<string, string> = new Map([
   ['trap', '`guard { acquire } { |resource| … } { |resource ending| release }` always releases'],
   ['pushd', DIRECTORY_HINT],
   ['popd', DIRECTORY_HINT],
+  ['command', LOOKUP_HINT],
+  ['type', LOOKUP_HINT],
+  ['read', '`let line = ask PROMPT` reads the terminal, and `each-line { |line| … }` standard input'],
+  ['exec', 'run the command without `exec`; `!{ … } > file` redirects several at once'],
+  ['eval', 'text is never run; keep code in a block, or run a computed program with `^env $program …`'],
+  ['wait', '`await $job` waits for one `spawn`, and `gather { … }` for all that are inside it'],
+  ['getopts', '`args` returns the arguments as a list: `let verbose = contains !{args} -v`'],
+  ['umask', "set it for one program: `posix 'umask 077; program'`, which later uses of `posix` keep"],
+  ['ulimit', 'set a limit for one program: `prlimit --nofile=256 program`'],
 ]);
 
 /** The rest of such a statement is bash grammar too. Any other shell word may yet be a handler's name. */
@@ -107,7 +118,16 @@ export function missingCommandHints(text: string, start: number, name: string): 
   const [binding] = /^[A-Za-z_][\w-]* += [^\n;]+/.exec(glance(text, start)) ?? [];
   const hint =
     binding === undefined ? borrowedNameHint(name) : `to bind a name, write ${quoted(`let ${binding}`)}`;
-  return hint === undefined ? stageHints(text, start) : [hint];
+  const hints = hint === undefined ? stageHints(text, start) : [hint];
+  return hints.length > 0 ? hints : meantAsTextHints(text, start);
+}
+
+/** Advice for a command that could not run, if it is one word that stands where text might: `let name = world`. */
+export function meantAsTextHints(text: string, start: number): string[] {
+  const [, word] = /^([^\s;|?}^]+)[ \t]*(?:$|[\n;}#])/.exec(glance(text, start)) ?? [];
+  const standsForValue = /[=?]\s*$/.test(text.slice(Math.max(0, start - GLANCE), start));
+  if (word === undefined || !standsForValue) return [];
+  return [`to use it as text, quote it: ${word.startsWith('~') ? `"${word}"` : `'${word}'`}`];
 }
 
 function environmentHint(stage: string): string | undefined {

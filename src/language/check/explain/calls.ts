@@ -43,11 +43,13 @@ export function explainArgument(failure: Failure, { call, index, callee }: Of<'a
   return { ...explanation, hints: [...explanation.hints, `${subject} has type ${showScheme(seal(callee))}`] };
 }
 
-/** These take less than their names suggest, so the argument is likely right and the function wrong. */
-function narrowBuiltinHint(name: string, { clash }: Failure): Hint {
+/** These do less than their names suggest, so the argument is likely right and the function wrong. */
+function narrowBuiltinHint(name: string, { clash, written }: Failure): Hint {
   if (clash.kind !== 'heads') return undefined;
   if (name === 'sum' && clash.expected.head === 'int' && clash.actual.head === 'float')
     return 'add Floats with `fold { |a b| $[$a + $b] } 0.0 LIST`';
+  if (name === 'for' && clash.expected.head === 'list' && written.startsWith('{'))
+    return 'the list comes first; to loop over the lines of a pipe, write `each-line { |line| … }`';
   if (name === 'entries' && clash.expected.head === 'string')
     return 'for values that are not text, go through the keys: `for !{keys $m} { |key| … $m[$key] … }`';
   return undefined;

@@ -31,6 +31,8 @@ export function explainJoin(failure: Failure, { form }: Of<'join'>): Explanation
   const { words, clash, expected, actual } = failure;
   const [arms, earlier] = JOINED[form];
   const message = `${arms} must agree, but this ${words.outcome(actual)} and ${earlier} ${words.outcome(expected)}`;
+  if (form === '?' && failure.written === 'true')
+    return plainly(CODES.branches, message, 'to go on after a failure, write `attempt { command }`');
   if (clash.kind !== 'grades') return failure.advised(CODES.branches, message);
   const { value } = resolve(clash.expected.grade) === OUTPUT ? clash.actual : clash.expected;
   if (resolve(value) === UNIT) {

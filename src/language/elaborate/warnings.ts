@@ -1,0 +1,98 @@
+// Programs that are valid, and that do not do what they would in bash or another language.
+
+import { type Local, patternLocals } from '../core.ts';
+import type { Atom, Block, Spread, SurfaceStatement, Text } from '../syntax/ast.ts';
+import { quoted } from '../syntax/codes.ts';
+import { dollarHints, isWildcard } from '../syntax/habits.ts';
+import type { Context } from './context.ts';
+
+export function warnOfHiddenStandard(cx: Context, { name, span }: Local): void {
+  if (!cx.names.isPrelude(name) || cx.scope.find(name) !== undefined) return;
+  cx.warn('W0001', span, `this hides the standard name ${quoted(name)}`, 'choose another name to keep both');
+}
+
+/** What bash would expand: a name in braces, with any operator, or a special parameter that is not a price. */
+const BASH_EXPANSION = /\\.|\$\{([A-Za-z_]\w*)([:#%/[-][^}\n]{0,60})?\}|\$(?:[@?]|[1-9](?![.,]?\d))/gs;
+/** How far before a string to look for the call that takes it. */
+const CALL_LENGTH = 200;
+
+/** In double quotes `$1` and `${name}` are text, which a regex replacement needs. */
+export function warnOfBashExpansion(cx: Context, { value, span }: Text): void {
+  if (!value.includes('$')) return;
+  const { text } = cx.source;
+  const isReplacement = text.slice(Math.max(0, span.start - CALL_LENGTH), span.start).includes('re-replace');
+  for (const match of text.slice(span.start, span.end).matchAll(BASH_EXPANSION)) {
+    const [written, name, operator] = match;
+    if (written.startsWith('\\')) continue;
+    const start = span.start + match.index;
+    let advice: string | undefined;
+    if (name !== undefined && operator === undefined && cx.isBound(name))
+      advice = `write ${quoted(`$(${name})`)} for its value`;
+    else if (isReplacement) continue;
+    else if (name === undefined || operator !== undefined) [advice] = dollarHints(text, start, true);
+    else if (name === name.toUpperCase()) advice = `write ${quoted(`!{env}[${name}]`)} for its value`;
+    else continue;
+    const hint = `${advice}, or ${quoted(`\\${written}`)} for the text`;
+    cx.warn(
+      'W0002',
+      { start, end: start + written.length },
+      `${quoted(written)} is text, not a splice`,
+      hint,
+    );
+  }
+}
+
+/** `rm -f *.log` succeeds and removes nothing, so the failure's own hint is not enough. */
+export function warnOfWildcard(cx: Context, arg: Atom | Spread): void {
+  if (arg.kind !== 'word' || !isWildcard(arg.text)) return;
+  const hint = `write ${quoted(`...!{glob '${arg.text}'}`)} for the files that match, or quote it for the text`;
+  cx.warn('W0003', arg.span, `${quoted(arg.text)} is passed as it is written`, hint);
+}
+
+/** For a statement that others follow, so that its value is dropped. */
+export function warnOfDroppedValue(cx: Context, statement: SurfaceStatement): void {
+  if (statement.kind === 'if' && statement.otherwise === undefined) {
+    for (const { arm } of statement.branches) warnOfEarlyReturn(cx, arm);
+  } else if (statement.kind === 'command' && statement.args.length === 0) {
+    const { kind, span } = statement.head;
+    if (kind !== 'block' && kind !== 'variable' && kind !== 'field') return;
+    const forced = kind === 'block' ? '!{ … }' : `!${cx.source.text.slice(span.start, span.end)}`;
+    cx.warn(
+      'W0005',
+      span,
+      'this is only a value, so nothing runs',
+      `to run a block, write ${quoted(forced)}`,
+    );
+  }
+}
+
+/** `if $done { return 1 }; more` is how other languages leave early. Here `more` runs as well. */
+function warnOfEarlyReturn(cx: Context, arm: Atom): void {
+  const last = arm.kind === 'block' ? arm.body.at(-1) : undefined;
+  if (last?.kind !== 'return') return;
+  const message = '`return` does not leave early, so the statements after this `if` still run';
+  cx.warn('W0004', last.span, message, 'put them in an `else` block');
+}
+
+/** `for $items { |n| let total = $[$total + $n] }` is how other languages assign. Call this outside the block. */
+export function warnOfAssignment(cx: Context, { body }: Block): void {
+  const last = body.at(-1);
+  if (last?.kind !== 'let') return;
+  for (const { name, span } of patternLocals(last.pattern)) {
+    if (!cx.isBound(name)) continue;
+    cx.warn(
+      'W0006',
+      span,
+      `this binding ends with its block, and the outer ${quoted(name)} does not change`,
+      `bind the result outside: ${quoted(`let ${name} = if …`)}, or ${quoted(`let ${name} = fold …`)} for a loop`,
+    );
+  }
+}
+
+export function warnOfEchoOption(cx: Context, first: Atom | Spread | undefined): void {
+  if (first?.kind !== 'word' || !/^-(?:[ne]|ne|en)$/.test(first.text)) return;
+  const hint = first.text.includes('n')
+    ? '`to-string TEXT` writes no line end'
+    : 'double quotes read escapes already, as in `"a\\tb"`';
+  cx.warn('W0007', first.span, `\`echo\` has no options, so it writes ${quoted(first.text)}`, hint);
+}
