@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { isRunning } from './support/processes.ts';
 import { scratchDirectory, startProgram, TRANSPORTS, testSession } from './support/sessions.ts';
 
 const PATIENCE = { timeout: 60_000 };
@@ -15,14 +16,6 @@ async function bashSession(options = {}) {
     return stdout.toString().trimEnd();
   }
   return { session, directory, say };
-}
-
-function isRunning(pid) {
-  try {
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, 'latin1'));
-  } catch {
-    return false;
-  }
 }
 
 describe.each(TRANSPORTS)('over the %s transport', PATIENCE, (transport) => {
@@ -72,6 +65,25 @@ describe.each(TRANSPORTS)('over the %s transport', PATIENCE, (transport) => {
     await worker.done;
     expect(worker.read().output.toString()).toBe('x is 1\n');
     expect(await say('show; pwd')).toBe(`x is 1\n${directory}`);
+  });
+
+  test('a worker whose source ends in & lasts as long as that job', async () => {
+    const { session, say } = await bashSession({ transport });
+    await say('mkfifo gate');
+    const server = await session.start('(cat gate; echo $BASHPID; exec sleep 300) &\n', { language: 'bash' });
+    await say('echo open > gate');
+    const { match } = await server.waitFor(/open\n(\d+)\n/);
+    await server.kill();
+    expect(isRunning(match[1])).toBe(false);
+    const failing = await session.start('(exit 3) &', { language: 'bash' });
+    expect((await failing.done).status).toBe(3);
+  });
+
+  test('bindings are refused, since bash would read each as empty', async () => {
+    const { session } = await bashSession({ transport });
+    const bindings = { dir: 'build' };
+    await expect(session.bash('echo $dir', { bindings })).rejects.toThrow('only ral source');
+    await expect(session.start('echo $dir', { language: 'bash', bindings })).rejects.toThrow(TypeError);
   });
 });
 

@@ -3,6 +3,7 @@
 
 import type { CollectionShape, RowShape, Shape } from '../language/check/index.ts';
 import { positionAt } from '../language/source.ts';
+import { abridged, listed, MAX_LISTED } from './codecs/shown.ts';
 import { Block } from './machine/block.ts';
 import { Dict } from './values/dict.ts';
 import { List } from './values/list.ts';
@@ -189,9 +190,6 @@ const USES: Readonly<Record<Shape['kind'], string>> = {
   handle: 'a handle',
 };
 
-const MAX_QUOTED = 40;
-const MAX_LISTED = 12;
-
 function misfit(value: Value, { kind, use }: Shape): Refusal {
   const wantsNumber = kind === 'int' || kind === 'float' || kind === 'number';
   const convertible = wantsNumber && (typeof value === 'string' || isNumber(value));
@@ -230,7 +228,7 @@ function unknownTag(tag: string, { labels, use }: Shape & RowShape): Refusal {
 }
 
 function describe(value: Value): string {
-  if (typeof value === 'string') return `text (\`'${excerpt(value)}'\`)`;
+  if (typeof value === 'string') return `text (\`'${abridged(value)}'\`)`;
   if (typeof value === 'boolean') return `a Bool (\`${value}\`)`;
   if (typeof value !== 'object') return `an Int (\`${value}\`)`;
   if (value === null) return 'null (`()`)';
@@ -243,21 +241,10 @@ function describe(value: Value): string {
   return value instanceof Handle ? USES.handle : USES.block;
 }
 
-/** Data is someone else's text, so it is cut short and cannot carry control characters to a terminal. */
-function excerpt(text: string): string {
-  const shown = text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}…` : text;
-  return shown.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
-}
-
-function listed(labels: readonly string[]): string {
-  const shown = labels.slice(0, MAX_LISTED).map((label) => `\`${excerpt(label)}\``);
-  return shown.join(', ') + (labels.length > MAX_LISTED ? ', …' : '');
-}
-
 function explain({ path, problem, use }: Refusal, prefix: string): string {
   const tokens = path
     .slice(0, MAX_LISTED * 2)
-    .map((token) => `/${excerpt(token).replaceAll('~', '~0').replaceAll('/', '~1')}`);
+    .map((token) => `/${abridged(token).replaceAll('~', '~0').replaceAll('/', '~1')}`);
   const pointer = (tokens.length < path.length ? '…' : prefix) + tokens.reverse().join('');
   const line = use === undefined ? '' : `; see line ${positionAt(use.source, use.span.start).line}`;
   return `the value ${pointer === '' ? '' : `at \`${pointer}\` `}${problem}${line}`;

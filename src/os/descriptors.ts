@@ -185,3 +185,11 @@ function reopenForWriting(fd: number): number | undefined {
     return undefined;
   }
 }
+
+export function openControllingTerminal(): number | undefined {
+  try {
+    return openSync('/dev/tty', 'r+');
+  } catch {
+    return undefined;
+  }
+}

@@ -62,7 +62,7 @@ test.each([
   ['case $d [`a: $upper]', { tag: 'a' }, /as a variant/],
   ['case $d [`a: $upper]', new Variant('b'), /has the tag `b`/],
   [TREE, { name: 'a', kids: [{ name: 'b', kids: [{ name: 3, kids: [] }] }] }, /`\/kids\/0\/kids\/0\/name`/],
-  ['length $d', `\u001b[2J${'x'.repeat(500)}`, /^the value is text \(`'\\u\{1b\}\[2Jx{36}…'`\)/],
+  ['length $d', `\u001b[2J${'x'.repeat(500)}`, /^the value is text \(`'\\u\{1b\}\[2Jx{56}…'`\)/],
 ])('%s refuses its data', (uses, data, expected) => expect(refusal(uses, data)).toMatch(expected));
 
 test('two decodes that are ordered against each other agree for one run only', () => {

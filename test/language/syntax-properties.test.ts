@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { renderDiagnostic } from '../../src/language/render.ts';
 import { createSource } from '../../src/language/source.ts';
-import { tokenize } from '../../src/language/syntax/lexer.ts';
+import { Lexer } from '../../src/language/syntax/lexer.ts';
 import { isBareWord, isBindingName } from '../../src/language/syntax/words.ts';
 import { compileError, core, parseError } from './syntax-support.ts';
 
@@ -194,7 +194,9 @@ test('any input compiles, or has a diagnostic that lies within it and renders as
 test('tokens come in order, with only blanks and comments between them', () => {
   const coverTheText = fc.property(program, (text) => {
     let end = 0;
-    for (const { span } of tokenize(createSource('test.ral', text))) {
+    const lexer = new Lexer(createSource('test.ral', text), 0);
+    for (lexer.advance(); lexer.kind !== 'end'; lexer.advance()) {
+      const span = lexer.span();
       expect(span.start >= end && span.end > span.start).toBe(true);
       expect(text.slice(end, span.start)).toMatch(/^(?:\s|#.*)*$/);
       end = span.end;

@@ -1,5 +1,4 @@
-// `$!` cannot be assigned, so a new bash cannot be told of the last background job. Instead, each `$!` that bash
-// is sure to expand is given that job as its default. This is not a parser: at the first doubt it stops.
+// The last background job, which would otherwise be forgotten when its bash ends.
 
 /** Holds the process id of the last job that an earlier source started. */
 export const JOB_VARIABLE = '__ral_job';
@@ -17,9 +16,19 @@ const PIECE = new RegExp(
   'gs',
 );
 
+/**
+ * `$!` cannot be assigned, so each one that bash is sure to expand is given the earlier job as its default.
+ * This is not a parser: at the first doubt it stops.
+ */
 export function recallingLastJob(source: string): string {
   if (!/\$\{?!/.test(source)) return source;
   return source.replace(PIECE, (piece, inert?: string, _job?: string, rest?: string) =>
     (inert ?? rest) ? piece : piece.replace(EXPANSION, (text, job?: string) => (job ? WITH_DEFAULT : text)),
   );
+}
+
+/** As a worker, `server &` would end at once, and leave a server that its host can neither read nor stop. */
+export function awaitingFinalJob(source: string): string {
+  const endsInJob = /^[^&|\\]&$/.test(source.trimEnd().slice(-2));
+  return endsInJob ? `${source}\nbuiltin wait \${!-} && builtin wait` : source;
 }

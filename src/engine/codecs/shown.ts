@@ -1,11 +1,15 @@
 // Text from an input, made fit for a message: short, and with nothing that a terminal would act on.
 
 const MAX_LENGTH = 60;
-const MAX_LISTED = 12;
+export const MAX_LISTED = 12;
+
+export function abridged(text: string, maxLength = MAX_LENGTH): string {
+  const short = text.length > maxLength ? `${text.slice(0, maxLength).toWellFormed()}…` : text;
+  return short.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+}
 
 export function shown(text: string, maxLength = MAX_LENGTH): string {
-  const short = text.length > maxLength ? `${text.slice(0, maxLength).toWellFormed()}…` : text;
-  return `\`${short.replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`)}\``;
+  return `\`${abridged(text, maxLength)}\``;
 }
 
 export function listed(texts: readonly string[]): string {

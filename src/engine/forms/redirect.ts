@@ -1,9 +1,10 @@
 // Redirects. Files open in the order stdin, stdout, stderr, and close however the body ends.
 
-import { closeSync } from 'node:fs';
+import { closeSync, fstatSync } from 'node:fs';
 import { memoryFile } from '../../os/descriptors.ts';
+import { counted } from '../codecs/shown.ts';
 import { type Context, context, withContext } from '../context.ts';
-import { fail, orFail } from '../halt.ts';
+import { Failure, fail, orFail } from '../halt.ts';
 import { DescriptorSink } from '../io/descriptor-sink.ts';
 import { Input } from '../io/input.ts';
 import { openForReading, openForWriting } from '../io/open.ts';
@@ -64,6 +65,9 @@ function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
     );
     files.commit();
     return value;
+  } catch (halt) {
+    if (halt instanceof Failure) files.explainDiscard(halt);
+    throw halt;
   } finally {
     files.close();
   }
@@ -74,6 +78,8 @@ class OpenFiles {
   private readonly sinksByPath = new Map<string, Sink>();
   private readonly cleanups: (() => void)[] = [];
   commit = (): void => {};
+  /** A log that is lost with its command's failure must not be lost in silence. */
+  explainDiscard = (_failure: Failure): void => {};
 
   constructor(private readonly outer: Context) {}
 
@@ -94,7 +100,8 @@ class OpenFiles {
     if (standard === 'stdout') return stdout;
     if (standard === 'stderr') return this.outer.stderr;
     // Opened twice, the streams would overwrite each other, or one would be renamed away.
-    const shared = this.sinksByPath.get(path);
+    const file = path.replace(/\/(?:\.?\/)+/g, '/');
+    const shared = this.sinksByPath.get(file);
     if (shared) return shared;
 
     const what = `cannot write \`${written}\``;
@@ -106,13 +113,20 @@ class OpenFiles {
     const sink = new DescriptorSink(fd, `\`${written}\``);
     outcome = replacement ? 'aborted' : 'committed';
     this.sinks.push(sink);
-    this.sinksByPath.set(path, sink);
+    this.sinksByPath.set(file, sink);
     this.cleanups.push(() => {
       sink.release();
       closeSync(fd);
       replacement?.discard();
     });
     if (replacement) {
+      this.explainDiscard = ({ hints }) => {
+        const { size } = fstatSync(fd);
+        if (size === 0 || outcome !== 'aborted' || sink.broken) return;
+        hints.push(
+          `\`>\` left \`${written}\` as it was, and discarded ${counted(size, 'byte')}; \`>~\` keeps the output of a command that fails`,
+        );
+      };
       this.commit = () => {
         poll();
         // The body may have caught the failure of a write.

@@ -2,13 +2,15 @@
 
 import * as fs from 'node:fs';
 import { dirname } from 'node:path';
-import { isSystemError } from '../../os/libc.ts';
+import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { nameFile, openUnnamedFile } from '../../os/unnamed-file.ts';
 import { type Reached, reach } from '../grants/guard.ts';
+import { fail } from '../halt.ts';
 
 export class Replacement {
   private constructor(
     readonly fd: number,
+    private readonly written: string,
     private readonly target: string,
     private readonly temporary: string,
     private named: boolean,
@@ -20,29 +22,23 @@ export class Replacement {
     const reached = reach('write', written);
     let replacement: Replacement | undefined;
     try {
-      replacement = Replacement.at(reached);
+      replacement = Replacement.at(reached, written);
       return replacement;
     } finally {
       if (replacement === undefined) reached.release();
     }
   }
 
-  private static at({ path, isFinal, release }: Reached): Replacement | undefined {
+  private static at({ path, isFinal, release }: Reached, written: string): Replacement | undefined {
     const old = (isFinal ? fs.lstatSync : fs.statSync)(path, { throwIfNoEntry: false });
     if (path.endsWith('/') || (old && !old.isFile())) return undefined;
     // The rename would otherwise replace a file that its owner has made read-only.
     if (old) fs.accessSync(path, fs.constants.W_OK);
     const target = isFinal ? path : finalTarget(path);
-    const directory = dirname(target);
-    const temporary = `${directory}/.ral-${Math.random().toString(36).slice(2)}.tmp`;
-    const mode = old ? 0o600 : 0o666;
-    let replacement: Replacement;
-    try {
-      replacement = new Replacement(openUnnamedFile(directory, mode), target, temporary, false, release);
-    } catch (error) {
-      if (!isSystemError(error, 'ENOTSUP')) throw error;
-      replacement = new Replacement(fs.openSync(temporary, 'wx', mode), target, temporary, true, release);
-    }
+    const temporary = `${dirname(target)}/.ral-${Math.random().toString(36).slice(2)}.tmp`;
+    const open = () => openAside(temporary, old ? 0o600 : 0o666);
+    const { fd, named } = old ? replacing(written, open) : open();
+    const replacement = new Replacement(fd, written, target, temporary, named, release);
     if (old) replacement.resemble(old);
     return replacement;
   }
@@ -50,7 +46,7 @@ export class Replacement {
   commit(): void {
     if (!this.named) nameFile(this.fd, this.temporary);
     this.named = true;
-    fs.renameSync(this.temporary, this.target);
+    replacing(this.written, () => fs.renameSync(this.temporary, this.target));
     this.named = false;
   }
 
@@ -72,6 +68,29 @@ export class Replacement {
         if (!isSystemError(error)) throw error;
       }
     }
+  }
+}
+
+/** Without a name, where the file system allows that. */
+function openAside(temporary: string, mode: number): { fd: number; named: boolean } {
+  try {
+    return { fd: openUnnamedFile(dirname(temporary), mode), named: false };
+  } catch (error) {
+    if (!isSystemError(error, 'ENOTSUP')) throw error;
+    return { fd: fs.openSync(temporary, 'wx', mode), named: true };
+  }
+}
+
+/** Some files can be written but not replaced: one in a closed directory or under /proc, or a mount point. */
+function replacing<T>(written: string, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    if (!isSystemError(error, 'EACCES', 'EPERM', 'EROFS', 'EBUSY', 'ENOENT')) throw error;
+    return fail(
+      `cannot write \`${written}\`: ${describeSystemError(error)}`,
+      '`>` puts a new file in its place; `>~` writes into the one that is there',
+    );
   }
 }
 

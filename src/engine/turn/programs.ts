@@ -6,6 +6,7 @@ import type { Source } from '../../language/source.ts';
 import type { Dispatch } from '../../protocol/frames.ts';
 import { MAX_SOURCE_BYTES } from '../../protocol/limits.ts';
 import { Agreements, admit } from '../admission.ts';
+import { awaitingFinalJob } from '../bash/last-job.ts';
 import { builtinNamed } from '../builtins/registry.ts';
 import { context } from '../context.ts';
 import { requireSameCeiling } from '../grants/quarantine.ts';
@@ -56,8 +57,10 @@ export function* prepare(dispatch: Dispatch, source: Source, checkDeadline: () =
       };
     case 'remove-hook':
       return { run: () => session.hooks.remove(program.hook) };
-    case 'bash':
-      return { run: () => builtinNamed('posix').call(program.text) };
+    case 'bash': {
+      const text = mode === 'worker' ? awaitingFinalJob(program.text) : program.text;
+      return { run: () => builtinNamed('posix').call(text) };
+    }
   }
 }
 

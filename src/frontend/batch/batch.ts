@@ -1,7 +1,6 @@
 // The batch front-end: one session, one turn, on this process's own stdio and terminal.
 
-import { openSync } from 'node:fs';
-import { isTerminal, keepStderrBlocking } from '../../os/descriptors.ts';
+import { isTerminal, keepStderrBlocking, openControllingTerminal } from '../../os/descriptors.ts';
 import { dieOfInterrupt } from '../../os/exit.ts';
 import { endOrphanedCommands, inheritOrphans } from '../../os/orphans.ts';
 import { processInfo } from '../../os/processes.ts';
@@ -18,7 +17,8 @@ export async function runBatch(request: RunRequest, route: Route): Promise<numbe
   keepStderrBlocking();
   const cwd = workingDirectory();
   const script = readScript(request.source, cwd);
-  const terminal = controllingTerminal();
+  // Whatever stdio is, so that `sudo` can prompt while a pipe feeds the script.
+  const terminal = openControllingTerminal();
   const environment = environmentEntries();
   for (const name of ['PATH', 'HOME']) {
     const isUndecodable = environment.some(
@@ -139,14 +139,5 @@ function workingDirectory(): string {
     return logicalDirectory();
   } catch {
     throw new UsageError('the working directory no longer exists', 1);
-  }
-}
-
-/** Whatever stdio is, so that `sudo` can prompt while a pipe feeds the script. */
-function controllingTerminal(): number | undefined {
-  try {
-    return openSync('/dev/tty', 'r+');
-  } catch {
-    return undefined;
   }
 }

@@ -331,8 +331,13 @@ function requestFor(program: wire.Program, given: options.RunOptions): TurnReque
     terminal: 'denied',
     result: given.result ?? 'data',
   };
-  if (bindings !== undefined)
+  if (bindings !== undefined) {
+    if (!('text' in program) || program.kind === 'bash')
+      throw new TypeError(
+        'only ral source reads `bindings`; give bash its data as `stdin`, and a hook as arguments',
+      );
     request.bindings = toWire(new Map(Object.entries(bindings)), 'bindings') as WireEntries;
+  }
   if (given.capabilities !== undefined) request.capabilities = options.wireCapabilities(given.capabilities);
   if (timeoutMs !== undefined) request.turnLimitMs = timeoutMs;
   if (detachedLimitMs !== undefined) request.detachedLimitMs = detachedLimitMs;

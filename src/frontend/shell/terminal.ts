@@ -1,7 +1,6 @@
 // The terminal as the shell owns it: taken at the start, put right after every turn, and given back at the end.
 
-import { openSync } from 'node:fs';
-import { isTerminal, makeBlocking } from '../../os/descriptors.ts';
+import { isTerminal, makeBlocking, openControllingTerminal } from '../../os/descriptors.ts';
 import { sendSignal, signals } from '../../os/processes.ts';
 import { endGroup } from '../../os/strays.ts';
 import {
@@ -100,14 +99,6 @@ export class ShellTerminal {
     if (!this.controlsJobs) return;
     this.putRight();
     setForegroundGroup(0, this.formerGroup);
-  }
-}
-
-function openControllingTerminal(): number | undefined {
-  try {
-    return openSync('/dev/tty', 'r+');
-  } catch {
-    return undefined;
   }
 }
 

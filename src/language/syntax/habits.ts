@@ -10,8 +10,8 @@ import { isBareWord, isNumeral } from './words.ts';
 const GLANCE = 200;
 
 export const POSIX_HINT = "`posix 'SOURCE'` runs bash source as it is";
-export const FUNCTION_HINT = 'a function is a block with a name: `let greet = { |name| echo $name }`';
-export const FOR_HINT = 'a loop takes a list and a block: `for $items { |item| echo $item }`';
+const FUNCTION_HINT = 'a function is a block with a name: `let greet = { |name| echo $name }`';
+const FOR_HINT = 'a loop takes a list and a block: `for $items { |item| echo $item }`';
 export const IF_HINT =
   '`if` takes a Bool and a block: `if $[$n > 0] { … } else { … }`, or `if !{succeeds { command }} { … }`';
 export const BACKTICK_HINTS = [

@@ -18,11 +18,6 @@ export type TokenKind =
   /** One `newline` covers a whole run of line ends, blank lines and comments. */
   | ('newline' | 'end');
 
-export interface Token {
-  readonly kind: TokenKind;
-  readonly span: Span;
-}
-
 interface Delimiter {
   readonly span: Span;
   readonly mode: Mode;
@@ -30,12 +25,6 @@ interface Delimiter {
 }
 
 const EXPRESSION_OPERATOR = /[=!<>]=|&&|\|\||[-+*/%=<>]/y;
-
-/** The tokens of a source, up to its first lexical error, which is thrown. */
-export function* tokenize(source: Source): Generator<Token> {
-  const lexer = new Lexer(source, 0);
-  for (lexer.advance(); lexer.kind !== 'end'; lexer.advance()) yield { kind: lexer.kind, span: lexer.span() };
-}
 
 export class Lexer {
   kind: TokenKind = 'newline';

@@ -33,6 +33,8 @@ export function explainJoin(failure: Failure, { form }: Of<'join'>): Explanation
   const message = `${arms} must agree, but this ${words.outcome(actual)} and ${earlier} ${words.outcome(expected)}`;
   if (form === '?' && failure.written === 'true')
     return plainly(CODES.branches, message, 'to go on after a failure, write `attempt { command }`');
+  if (form === '?' && failure.written.startsWith('{'))
+    return plainly(CODES.branches, message, 'a block is not run until it is forced: `command ? !{ … }`');
   if (clash.kind !== 'grades') return failure.advised(CODES.branches, message);
   const { value } = resolve(clash.expected.grade) === OUTPUT ? clash.actual : clash.expected;
   if (resolve(value) === UNIT) {
