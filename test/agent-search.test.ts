@@ -127,3 +127,28 @@ test('a cancel ends a huge search', async () => {
   expect(report.status).toBe(130);
   expect(await output(session.run('echo next'))).toBe('next\n');
 });
+
+test('a denied file is skipped under its name, under a new one, and once it has been replaced', async () => {
+  const files = { 'd/open': 'needle', 'd/moved': 'needle', 'd/replaced': 'needle', 'd/shut/f': 'needle' };
+  const { session, directory, put } = await agentSession(files);
+  put(
+    'profile.ral',
+    'return [fs: [read: [`cwd .], deny: [`cwd d/moved, `cwd d/replaced, `cwd d/later, `cwd d/shut]]]',
+  );
+  const search = () =>
+    session.run('map { |hit| $hit[path] } !{search needle d}', { capabilities: './profile.ral' });
+  expect((await search()).value).toEqual(['d/open']);
+  execFileSync('sh', ['-ec', 'ln moved linked; mv moved new; mv shut other; rm replaced'], {
+    cwd: `${directory}/d`,
+  });
+  for (const name of ['replaced', 'later']) put(`d/${name}`, 'needle');
+  const report = await search();
+  expect(report.value).toEqual(['d/open']);
+  expect(`${report.stderr}`.match(/(?<=skipped `d\/)\w+/g)).toEqual([
+    'later',
+    'linked',
+    'new',
+    'other',
+    'replaced',
+  ]);
+});

@@ -14,6 +14,7 @@ const WHENCE = { start: 0, current: 1 } as const;
 const openat2 = libc<[number, number, string, BigUint64Array, number]>(
   'long syscall(long number, long directory, const char *path, void *how, size_t size)',
 );
+const openat = libc<[number, string, number]>('int openat(int directory, const char *path, int flags)');
 const lseek = libc<[number, number, number]>('long lseek(int fd, long offset, int whence)');
 
 /**
@@ -27,6 +28,11 @@ export function hold(path: string, links: 'follow' | 'refuse' = 'follow'): numbe
     links === 'follow' ? RESOLVE_NO_MAGICLINKS : RESOLVE_NO_SYMLINKS,
   );
   return checked(openat2(SYS_OPENAT2, AT_FDCWD, path, how, how.byteLength));
+}
+
+/** Opens a name in the directory behind `fd`. The caller closes the descriptor. */
+export function openIn(fd: number, name: string, flags: number): number {
+  return checked(openat(fd, name, flags | Number(O_CLOEXEC)));
 }
 
 /** A path that leads to the very object behind `fd`, whatever has happened to its name. */

@@ -1,12 +1,13 @@
 // Searches a file, or the files under a directory, in the order of their names.
 
-import { closeSync, constants, readSync } from 'node:fs';
+import { closeSync, readSync } from 'node:fs';
 import { isSystemError } from '../../os/libc.ts';
 import { LF } from '../codecs/ascii.ts';
 import { countLineEnds, wideEncodingOf, withoutMark } from '../codecs/utf8.ts';
 import { context } from '../context.ts';
 import { type Entry, entriesOf, SYSTEM_CALL, shownPath, warn, warnSkipped } from '../files/directory.ts';
 import * as disk from '../files/disk.ts';
+import { Folder } from '../files/folder.ts';
 import { observe } from '../forms/audit.ts';
 import { Denial } from '../grants/denial.ts';
 import { childOf } from '../grants/regions.ts';
@@ -52,26 +53,32 @@ class Search {
   /** `shown` is the directory's path as results give it. */
   *tree(shown: string, real: string, outer: IgnoreRules): Steps<void> {
     let entries: Entry[];
+    let folder: Folder;
     try {
       entries = yield* entriesOf(real);
+      folder = new Folder(real);
     } catch (error) {
       yield this.skip(shown, error);
       return;
     }
     entries.sort((a, b) => (a.name < b.name ? -1 : 1));
-    const rules = outer.inside(real, (wanted) => entries.some(({ name }) => name === wanted));
     const prefix = shown === '' || shown.endsWith('/') ? shown : `${shown}/`;
-    for (const { name, kind, rawName } of entries) {
-      if (this.found.length > MOST_LINES) return;
-      if (spend(1)) yield SUSPEND;
-      if (name === '.git' || !(kind.isFile() || kind.isDirectory())) continue;
-      const path = childOf(real, name);
-      // Given back to another builtin, such a name would be expanded.
-      const label = prefix === '' && /^(~$|xdg:)/.test(name) ? `./${name}` : prefix + name;
-      if (rules.ignores(path, kind.isDirectory())) this.tally.ignored++;
-      else if (rawName) yield this.skip(label, 'its name is not valid UTF-8');
-      else if (kind.isDirectory()) yield* this.tree(label, path, rules);
-      else yield* this.file(label, () => disk.open(path, constants.O_RDONLY));
+    try {
+      const rules = outer.inside(real, (wanted) => entries.some(({ name }) => name === wanted));
+      for (const { name, kind, rawName } of entries) {
+        if (this.found.length > MOST_LINES) return;
+        if (spend(1)) yield SUSPEND;
+        if (name === '.git' || !(kind.isFile() || kind.isDirectory())) continue;
+        const path = childOf(real, name);
+        // Given back to another builtin, such a name would be expanded.
+        const label = prefix === '' && /^(~$|xdg:)/.test(name) ? `./${name}` : prefix + name;
+        if (rules.ignores(path, kind.isDirectory())) this.tally.ignored++;
+        else if (rawName) yield this.skip(label, 'its name is not valid UTF-8');
+        else if (kind.isDirectory()) yield* this.tree(label, path, rules);
+        else yield* this.file(label, () => folder.open(name));
+      }
+    } finally {
+      folder.close();
     }
   }
 

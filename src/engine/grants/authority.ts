@@ -1,6 +1,7 @@
 // The authority in force: a stack of layers, of which every one must agree. It only ever narrows.
 
 import { basename } from 'node:path';
+import { lazy } from '../../os/lazy.ts';
 import type { Environment } from '../environment.ts';
 import type { Exclusion } from './exclusion.ts';
 import { floor } from './floor.ts';
@@ -20,6 +21,12 @@ export interface Refusal {
   readonly layer: Layer;
   /** The list that lacks it or that holds it. No grant can allow what is `private` to the host. */
   readonly by: 'read' | 'write' | 'allow' | 'deny' | 'read-only' | 'private';
+}
+
+/** The files of a directory that may be refused though the directory is not. */
+export interface Exceptions {
+  readonly names: ReadonlySet<string>;
+  readonly identities: ReadonlySet<string>;
 }
 
 /** All that a sandbox has in /dev for the engine to share. */
@@ -47,6 +54,14 @@ export class Authority {
   readonly confines: boolean;
   /** The session's scratch directory, if that may be written. */
   readonly scratch: string | undefined;
+
+  private readonly exceptions = lazy((): Exceptions => {
+    const denied = this.layers.flatMap(({ fs }) => fs?.deny ?? []);
+    return {
+      names: new Set(denied.flatMap(({ position, real }) => [basename(position), basename(real)])),
+      identities: new Set(denied.flatMap(({ identity }) => identity ?? [])),
+    };
+  });
 
   private constructor(private readonly levels: readonly Level[]) {
     const layers = levels.map(({ layer }) => layer);
@@ -80,6 +95,11 @@ export class Authority {
       if (!isDevice && !covers(access === 'read' ? readable : fs.write, real)) return { layer, by: access };
     }
     return undefined;
+  }
+
+  /** For a directory that may be read. Undefined if that says nothing of its files. */
+  exceptionsIn(real: string): Exceptions | undefined {
+    return covers(['/dev', '/proc'], real) ? undefined : this.exceptions();
   }
 
   /** Judges by the `exec` rules alone. `name` is what the program was called. */

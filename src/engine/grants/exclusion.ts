@@ -87,7 +87,8 @@ export class Exclusion {
   catches(real: string, identity: string | undefined): boolean {
     if (identity !== undefined && identity === this.identity) return true;
     // Asking the kernel where things are now is the slow part, and seldom could change the answer.
-    const mayHaveMoved = this.object?.isDirectory || real.includes(this.name);
-    return mayHaveMoved ? covers(this.positions(), real) : isWithin(real, this.real);
+    if (real.includes(this.name)) return covers(this.positions(), real);
+    const moved = this.object?.isDirectory ? this.object.path : undefined;
+    return isWithin(real, this.real) || (moved !== undefined && isWithin(real, moved));
   }
 }

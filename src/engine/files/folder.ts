@@ -1,0 +1,39 @@
+// A directory that is held open, so that its files can be read for the price of one check. A name in it is never
+// followed as a link, and so leads to a place that the check of the directory has settled.
+
+import { closeSync, constants, fstatSync } from 'node:fs';
+import { currentPath, identityOf, openIn } from '../../os/handles.ts';
+import { context } from '../context.ts';
+import type { Exceptions } from '../grants/authority.ts';
+import { childOf } from '../grants/regions.ts';
+import * as disk from './disk.ts';
+
+const { O_DIRECTORY, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = constants;
+
+export class Folder {
+  private readonly fd: number;
+  /** Undefined if every file needs the whole check. */
+  private readonly exceptions: Exceptions | undefined;
+
+  /** Throws a Denial or the system's error. The caller closes it. */
+  constructor(private readonly path: string) {
+    this.fd = disk.open(path, O_RDONLY | O_DIRECTORY);
+    this.exceptions = context().authority.exceptionsIn(currentPath(this.fd));
+  }
+
+  /** As `disk.open` does, for reading. */
+  open(name: string): number {
+    const { exceptions } = this;
+    if (exceptions && !exceptions.names.has(name)) {
+      const { identities } = exceptions;
+      const fd = openIn(this.fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY);
+      if (identities.size === 0 || !identities.has(identityOf(fstatSync(fd)))) return fd;
+      closeSync(fd);
+    }
+    return disk.open(childOf(this.path, name), O_RDONLY);
+  }
+
+  close(): void {
+    closeSync(this.fd);
+  }
+}
