@@ -103,7 +103,7 @@ export class Session {
     this.recursionLimit = attach.recursionLimit ?? DEFAULT_RECURSION_LIMIT;
     this.strayMark = attach.strays.kind === 'end' ? attach.strays.mark : undefined;
     this.adoptsOrphans = this.strayMark !== undefined && adoptOrphans();
-    this.sandboxes = new Sandboxes(new DirectLauncher(this.strayMark), this.shell.environment);
+    this.sandboxes = new Sandboxes(new DirectLauncher(this.strayMark), this.shell.environment, descriptors);
     this.ceilings = new Ceilings(this);
     const [stdin, stdout, stderr, terminal] = descriptors;
     if (stdin !== undefined && stdout !== undefined && stderr !== undefined) {

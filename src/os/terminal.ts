@@ -1,5 +1,7 @@
 // A terminal's modes, size and foreground process group. Every call copes with a terminal that has hung up.
 
+import { fstatSync, statSync } from 'node:fs';
+import { currentPath, identityOf } from './handles.ts';
 import { libc } from './libc.ts';
 import { processInfo } from './processes.ts';
 
@@ -32,6 +34,16 @@ export type Modes = Buffer;
 export function readModes(terminal: number): Modes | undefined {
   const modes = Buffer.alloc(TERMIOS_BYTES);
   return tcgetattr(terminal, modes) === 0 ? modes : undefined;
+}
+
+/** The device of this process's terminal, if one of these descriptors was opened by that name. */
+export function terminalDevice(descriptors: readonly number[]): string | undefined {
+  return descriptors.flatMap((fd) => {
+    const path = tcgetpgrp(fd) < 0 ? '' : currentPath(fd);
+    const named = /^\/dev\/(pts\/|tty)\d+$/.test(path) && statSync(path, { throwIfNoEntry: false });
+    // In a container, that name may be another terminal's.
+    return named && identityOf(named) === identityOf(fstatSync(fd)) ? path : [];
+  })[0];
 }
 
 /** What has been typed ahead is kept. */

@@ -92,7 +92,7 @@ function mountArguments(mount: Mount): string[] {
 }
 
 /** `options` go in a file: they can be many, and are nobody else's business. */
-export function bubblewrapArguments({ authority, mounts }: Plan, seccompFd: number) {
+export function bubblewrapArguments({ authority, mounts, terminal }: Plan, seccompFd: number) {
   const sealed = mounts
     .filter((mount) => mount.kind === 'frame' || (mount.kind === 'hide' && mount.stats.isDirectory()))
     .map(({ path }) => path);
@@ -104,6 +104,7 @@ export function bubblewrapArguments({ authority, mounts }: Plan, seccompFd: numb
     ...['--seccomp', String(seccompFd), '--chdir', '/'],
     ...mounts.flatMap(mountArguments),
     ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/dev/shm', '--tmpfs', RUNTIME, ...runtime().mounts],
+    ...(terminal ? ['--dev-bind-try', terminal, '/dev/console'] : []),
     ...[...sealed, '/dev', RUNTIME].flatMap((path) => ['--remount-ro', path]),
   ];
   return { options, command: runtime().command };

@@ -43,6 +43,8 @@ export class Plan {
   constructor(
     readonly authority: Authority,
     extras: Extras,
+    /** The device of the terminal that its programs have anyway. Many want to know it by a name. */
+    readonly terminal: string | undefined,
   ) {
     const { layers } = authority;
     const shown = (region: Region = ['/']) => region.filter((place) => !covers(NEVER_SHOWN, place));

@@ -3,6 +3,7 @@
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { lazy } from '../../os/lazy.ts';
 import { isSystemError } from '../../os/libc.ts';
+import { terminalDevice } from '../../os/terminal.ts';
 import type { Environment } from '../environment.ts';
 import type { Authority } from '../grants/authority.ts';
 import { restoreFixtures } from '../grants/fixtures.ts';
@@ -31,6 +32,8 @@ export class Sandboxes {
   constructor(
     readonly direct: Launcher,
     private readonly hostEnvironment: Environment,
+    /** Those that the host passed at attach. */
+    private readonly hostDescriptors: readonly number[],
   ) {
     this.bubblewrap = lazy(() => new Bubblewrap(hostEnvironment));
   }
@@ -67,7 +70,8 @@ export class Sandboxes {
     }
     this.makeRoom();
     const bubblewrap = this.bubblewrap().pathFor(authority);
-    const sandbox = new Sandbox(new Plan(authority, extras), seat, bubblewrap, this.direct);
+    const terminal = seat === 'job' || seat === 'shared' ? terminalDevice(this.hostDescriptors) : undefined;
+    const sandbox = new Sandbox(new Plan(authority, extras, terminal), seat, bubblewrap, this.direct);
     if (seat === 'detached') this.hasDetached = true;
     else {
       this.current.set(key, sandbox);
