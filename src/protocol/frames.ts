@@ -220,7 +220,8 @@ export const Event = v.variant('kind', [
   /** It uses `cost` bytes of credit. */
   event('surface', { id: Count, value: Value, cost: Count }),
   event('boundary-surface', { worker: Count, title: v.string(), values: v.array(Value), dropped: Count }),
-  event('worker-ended', { worker: Count, title: v.string(), ...ending }),
+  /** Only a worker that the host started has a `value`, in the form that its dispatch asked for. */
+  event('worker-ended', { worker: Count, title: v.string(), ...ending, value: v.optional(Value) }),
   /** A parked job has changed. One that ends in the foreground is told of by the report of its `fg`. */
   event('job', { job: Count, title: v.string(), state: JobState, status: Status }),
   /** Whether a job has the terminal. */

@@ -126,7 +126,7 @@ export class Turn {
     this.warnings = program.warnings ?? [];
     poll();
     if (dispatch.mode === 'check') return null;
-    if (dispatch.mode === 'worker') return yield* this.present(this.startAsWorker(program.run));
+    if (dispatch.mode === 'worker') return this.startAsWorker(program.run);
     const body = isCommand(dispatch.program)
       ? () => session.hooks.around(source.text, () => runSteps(this.perform(this.asJob(program.run))))
       : () => runSteps(this.perform(program.run));
@@ -140,7 +140,8 @@ export class Turn {
     const value = yield program();
     if (this.dispatch.mode === 'script') yield* joinLooseWorkers();
     poll();
-    return yield* this.present(value);
+    this.result = yield* resultFor(this.dispatch, value);
+    return value;
   }
 
   private initialContext(): Context {
@@ -164,30 +165,25 @@ export class Turn {
     };
   }
 
-  /** The streams pass to the worker, and the turn's value is the worker's id. */
-  private startAsWorker(body: () => Step): number {
+  /** The streams pass to the worker, and so does the wish for a result. This turn's is the worker's id. */
+  private startAsWorker(program: () => Step): number {
+    const { dispatch } = this;
     const { stdin, stdout, stderr } = context();
     const onEnd = this.streams.close.bind(this.streams);
-    const worker = startWorker('start', this.source.name, body, {
+    let result: WireValue | undefined;
+    function* body(): Steps {
+      result = yield* resultFor(dispatch, yield program());
+      return null;
+    }
+    const worker = startWorker('start', this.source.name, () => runSteps(body()), {
       streams: { stdin, stdout, stderr },
       onEnd,
       heldByHost: true,
+      result: () => result,
     });
     this.streams = new DispatchStreams();
+    this.result = toWire(worker.id, 'the result').wire;
     return worker.id;
-  }
-
-  private *present(value: Value): Steps<Value> {
-    const { result, display, audit } = this.dispatch;
-    if (audit) toWire(value, 'the result');
-    if (result === 'none') return value;
-    const asData = result === 'data' || (result === 'shown' && (value === null || Buffer.isBuffer(value)));
-    const layOut = result === 'shown' ? show : render;
-    this.result = toWire(
-      asData ? value : yield* layOut(value, display?.columns ?? DEFAULT_COLUMNS),
-      'the result',
-    ).wire;
-    return value;
   }
 
   private finish(ending: Ending): Report {
@@ -222,6 +218,16 @@ export class Turn {
     if (result !== undefined && ending.kind === 'value') report.value = result;
     return report;
   }
+}
+
+/** A value in the form that the dispatch asked for. */
+function* resultFor({ result, display, audit }: Dispatch, value: Value): Steps<WireValue | undefined> {
+  if (audit) toWire(value, 'the result');
+  if (result === 'none') return undefined;
+  const asData = result === 'data' || (result === 'shown' && (value === null || Buffer.isBuffer(value)));
+  const layOut = result === 'shown' ? show : render;
+  return toWire(asData ? value : yield* layOut(value, display?.columns ?? DEFAULT_COLUMNS), 'the result')
+    .wire;
 }
 
 /** Something that a person or a model submitted, as opposed to a host's own business. */

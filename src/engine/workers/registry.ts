@@ -30,6 +30,8 @@ export interface WorkerOptions {
   readonly onEnd?: () => void;
   /** The host holds this worker: it is told of the end at once, and thereby claims it. */
   readonly heldByHost?: boolean;
+  /** What the host that holds it is given, if it succeeds. */
+  readonly result?: () => WireValue | undefined;
 }
 
 /** What a worker surfaces, kept for its end. */
@@ -153,7 +155,7 @@ export class Workers {
     if (options.heldByHost) {
       worker.cancel();
       if (surfaced) this.sendBatch(worker, batch);
-      this.sendEnded(worker, ending);
+      this.sendEnded(worker, ending, ending.kind === 'value' ? options.result?.() : undefined);
     } else {
       if (surfaced) this.batches.set(worker, batch);
       if (!worker.owner && !worker.isClaimed) this.unannounced.add(worker);
@@ -165,8 +167,9 @@ export class Workers {
     this.session.emit({ kind: 'boundary-surface', worker: id, title, values, dropped });
   }
 
-  private sendEnded({ id, title }: Worker, ending: Ending): void {
-    this.session.emit({ kind: 'worker-ended', worker: id, title, ...describeEnding(ending, false) });
+  private sendEnded({ id, title }: Worker, ending: Ending, value?: WireValue): void {
+    const told = { ...describeEnding(ending, false), ...(value !== undefined && { value }) };
+    this.session.emit({ kind: 'worker-ended', worker: id, title, ...told });
   }
 }
 

@@ -6,7 +6,7 @@ import { withResolvers } from '../../protocol/resolvers.ts';
 import type { EngineClient, TurnListener } from '../engine-client.ts';
 import * as options from './options.ts';
 import { asBuffer, Capture } from './output.ts';
-import type { Ending, Report } from './report.ts';
+import type { Report, WorkerEnding } from './report.ts';
 import { fromWire } from './values.ts';
 import { HostWorker, type Worker } from './worker.ts';
 
@@ -145,7 +145,7 @@ export class Dispatches {
       this.hear({ type: 'event', kind: 'output', sequence: 0, id, stream, bytes });
   }
 
-  endWorker(id: number, ending: Ending): void {
+  endWorker(id: number, ending: WorkerEnding): void {
     const held = this.workers.get(id);
     this.workers.delete(id);
     if (held) this.audiences.delete(held.dispatch);

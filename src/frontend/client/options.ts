@@ -107,9 +107,13 @@ export interface RunOptions extends CommonOptions {
 export interface StartOptions extends CommonOptions {
   readonly language?: 'ral' | 'bash' | undefined;
   readonly title?: string | undefined;
+  /** How its ending gives its value. By default it does not. */
+  readonly result?: RunOptions['result'];
   /** The longest that the worker may live. */
   readonly timeoutMs?: number | undefined;
 }
+
+export type ScreenPattern = string | RegExp | ((screen: string) => boolean);
 
 export interface HookOptions extends Pick<CommonOptions, 'bindings'> {
   /** Fixes the signature and the conditions of the hook. A `function`, the default, takes any data. */
@@ -188,13 +192,15 @@ export const checkSessionOptions = checker<SessionOptions>({
   recursionLimit: v.pipe(Count, v.minValue(1)),
 });
 
+const ResultForm = v.picklist(['data', 'rendered', 'none']);
+
 export const checkRunOptions = checker<RunOptions>({
   ...common,
   signal: Signal,
   detachedLimitMs: Milliseconds,
   mergeOutput: v.boolean(),
   terminal: v.boolean(),
-  result: v.picklist(['data', 'rendered', 'none']),
+  result: ResultForm,
   onStdout: v.function(),
   onStderr: v.function(),
   onSurface: v.function(),
@@ -204,6 +210,7 @@ export const checkStartOptions = checker<StartOptions>({
   ...common,
   language: v.picklist(['ral', 'bash']),
   title: v.string(),
+  result: ResultForm,
 });
 export const checkHookOptions = checker<HookOptions>({ bindings: AnObject, kind: HookKind });
 export const checkWaitOptions = checker<WaitOptions>({

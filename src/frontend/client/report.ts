@@ -20,6 +20,11 @@ export interface RanReport extends Ending, Output {
   readonly value?: Value | undefined;
 }
 
+export interface WorkerEnding extends Ending {
+  /** With `ok`, if `start` was given a `result`. */
+  readonly value?: Value | undefined;
+}
+
 /** The source did not compile, so nothing ran. */
 export interface StaticReport extends Pick<Ending, 'status' | 'diagnostics'>, Output {
   readonly kind: 'static';

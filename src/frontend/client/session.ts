@@ -158,11 +158,12 @@ export class Session extends EventEmitter<SessionEvents> {
         .toWellFormed() ||
         SOURCE_NAME);
     const program = { kind: given.language === 'bash' ? 'bash' : 'source', name, text } as const;
-    const { bindings, stdin, capabilities, timeoutMs: detachedLimitMs } = given;
+    const { bindings, stdin, capabilities, result = 'none', timeoutMs: detachedLimitMs } = given;
     const request = requestFor(program, {
       bindings,
       stdin,
       capabilities,
+      result,
       detachedLimitMs,
       mergeOutput: true,
     });
@@ -218,7 +219,10 @@ export class Session extends EventEmitter<SessionEvents> {
   }
 
   /** Resolves with the screen once the pattern is on it. Rejects, quoting the screen, if the wait is given up. */
-  async waitForScreen(pattern: string | RegExp, given: options.ScreenWaitOptions = {}): Promise<string> {
+  async waitForScreen(
+    pattern: options.ScreenPattern,
+    given: options.ScreenWaitOptions = {},
+  ): Promise<string> {
     options.checkScreenWaitOptions(given);
     return this.ownTerminal().waitForScreen(pattern, given);
   }
@@ -299,8 +303,8 @@ export class Session extends EventEmitter<SessionEvents> {
         break;
       }
       case 'worker-ended': {
-        const { type: _type, kind: _kind, sequence: _sequence, worker: id, title, ...ending } = event;
-        this.dispatches.endWorker(id, ending);
+        const { type: _type, kind: _kind, sequence: _sequence, worker: id, title, value, ...ending } = event;
+        this.dispatches.endWorker(id, value === undefined ? ending : { ...ending, value: fromWire(value) });
         this.announce(() => this.emit('worker-ended', { id, title, ...ending }));
       }
     }

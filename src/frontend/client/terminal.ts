@@ -7,7 +7,13 @@ import { SessionError } from '../engine-client.ts';
 import type { EndpointEvent, FarEnd, LocalEnd } from '../remote/local-end.ts';
 import { RESET_SCREEN } from '../screen-reset.ts';
 import { keySequence } from './keys.ts';
-import type { QuietOptions, ScreenOptions, ScreenWaitOptions, TerminalSize } from './options.ts';
+import type {
+  QuietOptions,
+  ScreenOptions,
+  ScreenPattern,
+  ScreenWaitOptions,
+  TerminalSize,
+} from './options.ts';
 import { regexFor } from './worker.ts';
 
 const SCROLLBACK_ROWS = 5000;
@@ -114,13 +120,13 @@ export class VirtualTerminal implements LocalEnd {
     }
   }
 
-  async waitForScreen(pattern: string | RegExp, { timeoutMs, signal }: ScreenWaitOptions): Promise<string> {
-    const regex = regexFor(pattern);
+  async waitForScreen(pattern: ScreenPattern, { timeoutMs, signal }: ScreenWaitOptions): Promise<string> {
+    const wanted = typeof pattern === 'function' ? { test: pattern } : regexFor(pattern);
     const deadline = timeoutMs === undefined ? undefined : performance.now() + timeoutMs;
     for (;;) {
       const seenAt = this.activeAt;
       const screen = await this.screen({});
-      if (regex.test(screen)) return screen;
+      if (wanted.test(screen)) return screen;
       signal?.throwIfAborted();
       const leftMs = deadline && deadline - performance.now();
       const reason = this.isClosed ? 'the session ended' : (leftMs ?? 1) <= 0 && `${timeoutMs} ms passed`;

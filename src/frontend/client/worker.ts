@@ -4,7 +4,7 @@ import { isRegExp } from 'node:util/types';
 import { withResolvers } from '../../protocol/resolvers.ts';
 import { checkWaitOptions, type WaitOptions } from './options.ts';
 import { KEPT_BYTES, Tail, wholeCharacters } from './output.ts';
-import type { Ending } from './report.ts';
+import type { WorkerEnding } from './report.ts';
 
 /** A match is found if it is no longer than this, however the output was split into chunks. */
 const LOOK_BACK_BYTES = 64 * 1024;
@@ -30,18 +30,18 @@ export interface Match {
 export interface Worker {
   readonly id: number;
   /** Resolves however the worker ends. It rejects only if the session is lost first. */
-  readonly done: Promise<Ending>;
+  readonly done: Promise<WorkerEnding>;
   /** The output from `cursor` on. It does not wait. */
   read(cursor?: number): Reading;
   /** Rejects, quoting the last output, if the worker ends or the wait is given up before the pattern appears. */
   waitFor(pattern: string | RegExp, options?: WaitOptions): Promise<Match>;
   /** Stops the worker, its own workers, and the commands that they are running. */
-  kill(): Promise<Ending>;
+  kill(): Promise<WorkerEnding>;
 }
 
 export class HostWorker implements Worker {
   id = 0;
-  private readonly ending = withResolvers<Ending>();
+  private readonly ending = withResolvers<WorkerEnding>();
   readonly done = this.ending.promise;
   private readonly output = new Tail(KEPT_BYTES);
   private readonly waiters = new Set<() => void>();
@@ -101,7 +101,7 @@ export class HostWorker implements Worker {
     }
   }
 
-  kill(): Promise<Ending> {
+  kill(): Promise<WorkerEnding> {
     if (this.endedBecause === undefined) this.cancel(this.id);
     return this.done;
   }
@@ -111,7 +111,7 @@ export class HostWorker implements Worker {
     for (const wake of this.waiters) wake();
   }
 
-  end(ending: Ending | Error): void {
+  end(ending: WorkerEnding | Error): void {
     this.endedBecause ??=
       ending instanceof Error ? ending.message : `the worker ended with status ${ending.status}`;
     if (ending instanceof Error) this.ending.reject(ending);
