@@ -178,3 +178,11 @@ describe('sessions', () => {
     await eventually(() => call('read', { handle: 'default' })).toBe('later\n');
   });
 });
+
+test('a background task in ral gives its value', async () => {
+  const { call } = await mcpServer();
+  await call('ral', { source: 'echo counting; length [1, 2, 3]', background: true });
+  expect(await call('read', { handle: 't1', wait: 30_000 })).toMatch(
+    /^counting\n<value>\n3\n<\/value>\n\[t1 ended with status 0/,
+  );
+});

@@ -84,3 +84,30 @@ test('closing the session under a running program leaves the server well', async
   await call('close_session', { session: 's1' });
   expect(await bash('echo well')).toBe('well\n');
 });
+
+test('the prompt that was there before the keys is not the one that is waited for', async () => {
+  const { start, call } = await terminalServer();
+  await start(`while read -p 'sum> ' line; do sleep 0.1; seq $(($line)); done`);
+  await call('read', { handle: 't1', until: 'sum> ' });
+  // The long answer scrolls the screen, and leaves it the same the second time.
+  for (const [text, last] of [
+    ['1+2\n', 3],
+    ['6*7\n', 42],
+    ['6*7\n', 42],
+    ['2*2\n', 4],
+  ]) {
+    const screen = await call('send_keys', { handle: 't1', text, until: 'sum> ' });
+    expect(screen).toContain(`\n${last}\nsum>\n</screen>`);
+    expect(screen).not.toContain('has not appeared');
+  }
+});
+
+test('a confined program can name its terminal, and one in the background has none', async (context) => {
+  needsSandbox(context);
+  const { start, call, bash } = await terminalServer([]);
+  await start('echo "to $(tty)" > $(tty); read');
+  expect(await call('read', { handle: 't1', until: 'to /' })).toContain('to /dev/console');
+  await call('cancel', { handle: 't1' });
+  await bash('test ! -e /dev/console', { session: 's1', background: true });
+  expect(await call('read', { handle: 't2', wait: 30_000 })).toContain('ended with status 0');
+});

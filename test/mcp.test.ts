@@ -223,3 +223,24 @@ describe('the program', () => {
     expect(await ral(['mcp', ...UNCONFINED])).toMatchObject({ status: 0, stdout: '', stderr: '' });
   });
 });
+
+test('a builtin that lacks an argument is a failure, since it did nothing', async () => {
+  const { fails, call } = await mcpServer();
+  expect(await fails('ral', { source: 'write notes.md' })).toMatch(
+    /`write` takes 2 arguments and was given 1/,
+  );
+  await call('ral', { source: `return '<native write, 1 of 2 arguments>'` });
+});
+
+test('the objects that a clone borrows are shown only if the user allows it', async (context) => {
+  needsSandbox(context);
+  const world = makeWorld();
+  world.host(`git init -q ../outside; git -C ../outside add .; git -C ../outside commit -qm first
+    rm inside; git clone -q --shared ../outside .`);
+  const hidden = await mcpServer([], { world });
+  expect(await hidden.fails('bash', { command: 'git log' })).toMatch(/borrows objects.*--allow-read/);
+  const shown = await mcpServer(['--allow-read', `${world.outside}/.git/objects`], { world });
+  expect(await shown.bash('git commit -q --allow-empty -m second; git log --format=%s')).toBe(
+    'second\nfirst\n',
+  );
+});

@@ -1,6 +1,6 @@
 // What a tool turn comes to, and how that is told to a model.
 
-import type { Ending } from '../client/report.ts';
+import type { Ending, Report } from '../client/report.ts';
 
 export interface RunningWorker {
   readonly id: number;
@@ -28,6 +28,27 @@ export type ToolResult =
 export type Stop =
   | { readonly kind: 'timed-out'; readonly afterMs: number; readonly running: readonly RunningWorker[] }
   | { readonly kind: 'cancelled' };
+
+/** All that bash's failure has to tell is its status, so that one is left out. */
+export function diagnosticsOf(
+  { status, error, diagnostics }: Pick<Report, 'status' | 'error' | 'diagnostics'>,
+  language: 'ral' | 'bash' = 'ral',
+): string {
+  if (language === 'bash' && error?.message.endsWith(`status ${status}`)) return '';
+  return diagnostics.map(({ rendered }) => rendered).join('');
+}
+
+/** Empty for `()`. */
+export function renderedValue({ value }: Pick<Report, 'value'>): string {
+  return typeof value === 'string' && value !== '()' ? value : '';
+}
+
+/** `write notes.md` has a function as its value, and a status of 0 would tell a model that the file was written. */
+export function unfinishedCall(value: string): string {
+  const [, name, given, needed] = /^<native (\S+), (\d+) of (\d+) arguments>$/.exec(value) ?? [];
+  if (name === undefined) return '';
+  return `error: \`${name}\` takes ${needed} arguments and was given ${given}, so it did nothing\nhint: \`explain ${name}\` describes them\n`;
+}
 
 export function isFailure(result: ToolResult): boolean {
   return result.kind === 'lost' || result.status !== 0;

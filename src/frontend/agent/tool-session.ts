@@ -1,35 +1,18 @@
 // A session whose turns come from a model: captured, denied the terminal, with empty stdin, under a profile.
 // It outlives its engine: after a loss, the next call starts another.
 
-import { dirname } from 'node:path';
-import type { Capabilities, Confinement, SessionOptions } from '../client/options.ts';
 import { KEPT_BYTES } from '../client/output.ts';
 import type { RanReport, Report } from '../client/report.ts';
 import type { Session } from '../client/session.ts';
 import { SessionError } from '../engine-client.ts';
-import { withoutCredentials } from './credentials.ts';
 import { excerpt, excerptText } from './excerpt.ts';
 import { decodeSurface, type Surfaced } from './surface.ts';
-import type { RunningWorker, Stop, ToolResult } from './tool-result.ts';
+import { type EngineOptions, type OpenSession, ToolEngine } from './tool-engine.ts';
+import { diagnosticsOf, renderedValue, type Stop, type ToolResult, unfinishedCall } from './tool-result.ts';
 
-export const DEFAULT_PROFILE = 'reasonable';
-export const WORKER_LIMIT_MS = 3_600_000;
+const WORKER_LIMIT_MS = 3_600_000;
 const DEFAULT_CAP_BYTES = 16_000;
-/** For the host's own short turns. */
-const ERRAND = { timeoutMs: 10_000 };
-
-/** Hooks leave no binding and no `$STATUS`, and are defined before a model can shadow the names that they use. */
-const HOOKS = {
-  'agent:keep': '{ |bytes| let path = temp-file; to-bytes $bytes > $path; return $path }',
-  'agent:discard': '{ |directory path| within [dir: $directory] { ^rm -f -- "$path" } }',
-  'agent:workers': '{ workers }',
-};
-
-export type OpenSession = (options: SessionOptions) => Promise<Session>;
-
-export interface ToolSessionOptions extends SessionOptions {
-  /** Variables that look like credentials and should reach commands all the same. */
-  readonly passEnv?: readonly string[] | undefined;
+export interface ToolSessionOptions extends EngineOptions {
   /** For each of stdout, stderr, the value and the diagnostics. */
   readonly capBytes?: number | undefined;
   /** Lets workers run past the usual limit. */
@@ -55,13 +38,8 @@ export interface ToolWatcher {
 
 type Loss = Extract<ToolResult, { kind: 'lost' }>;
 
-interface Engine {
-  readonly session: Session;
-  readonly confinement: Confinement;
-}
-
 export class ToolSession {
-  private starting: Promise<Engine> | undefined;
+  private starting: Promise<ToolEngine> | undefined;
   private isClosed = false;
   private readonly running = new Set<AbortController>();
   /** Files that hold whole outputs. They outlast an engine that dies. */
@@ -80,8 +58,13 @@ export class ToolSession {
   }
 
   /** The present engine, started if the last was lost. */
-  engine(): Promise<Engine> {
-    return this.current();
+  engine(): Promise<ToolEngine> {
+    if (this.isClosed) return Promise.reject(new SessionError('closed', 'the session is closed'));
+    this.starting ??= this.start().catch((error: unknown) => {
+      this.starting = undefined;
+      throw error;
+    });
+    return this.starting;
   }
 
   /** Resolves however the turn ends, the death of the engine included. */
@@ -92,7 +75,7 @@ export class ToolSession {
     if (signal?.aborted) abort();
     signal?.addEventListener('abort', abort);
     this.running.add(control);
-    const starting = this.current();
+    const starting = this.engine();
     try {
       const engine = await starting;
       const report = await engine.session[call.language === 'bash' ? 'bash' : 'run'](
@@ -122,17 +105,12 @@ export class ToolSession {
 
   /** Does other work than a tool turn on the present engine, and resolves with the loss if that has died. */
   async use<T>(work: (session: Session) => Promise<T>): Promise<T | Loss> {
-    const starting = this.current();
+    const starting = this.engine();
     try {
       return await work((await starting).session);
     } catch (error) {
       return this.lossOf(starting, error);
     }
-  }
-
-  /** Text within the cap. If it had to be cut, the whole is put in a file, by a turn that waits for any other. */
-  async capped(bytes: Buffer, total = bytes.length): Promise<string> {
-    return this.cap(await this.current(), bytes, total);
   }
 
   /** Ends every turn, worker and descendant but those given to `detach`, and removes the kept output. */
@@ -141,120 +119,54 @@ export class ToolSession {
     for (const control of this.running) control.abort();
     const engine = await this.starting?.catch(() => undefined);
     if (engine === undefined) return;
-    const { session } = engine;
-    await Promise.allSettled(
-      this.kept.splice(0).map((path) => session.hooks.call('agent:discard', [dirname(path), path], ERRAND)),
-    );
-    await session.close();
+    await Promise.allSettled(this.kept.splice(0).map((path) => engine.discard(path)));
+    await engine.session.close();
   }
 
   /** Any other error is thrown on. */
-  private lossOf(engine: Promise<Engine>, error: unknown): Loss {
+  private lossOf(engine: Promise<ToolEngine>, error: unknown): Loss {
     if (!(error instanceof SessionError && error.code === 'lost')) throw error;
     if (this.starting === engine) this.starting = undefined;
     return { kind: 'lost', reason: error.message };
   }
 
-  private current(): Promise<Engine> {
-    if (this.isClosed) return Promise.reject(new SessionError('closed', 'the session is closed'));
-    this.starting ??= this.start().catch((error: unknown) => {
-      this.starting = undefined;
-      throw error;
-    });
-    return this.starting;
+  private async start(): Promise<ToolEngine> {
+    const { capBytes: _cap, unlimitedWorkers: _unlimited, onEngine, ...options } = this.options;
+    const engine = await ToolEngine.start(this.openSession, options);
+    onEngine?.(engine.session);
+    return engine;
   }
 
-  private async start(): Promise<Engine> {
-    const {
-      passEnv,
-      capBytes: _cap,
-      unlimitedWorkers: _unlimited,
-      onEngine,
-      env = this.options.via === undefined ? process.env : undefined,
-      ...rest
-    } = this.options;
-    const capabilities: Capabilities = rest.capabilities ?? DEFAULT_PROFILE;
-    const session = await this.openSession({
-      ...rest,
-      capabilities,
-      env: env && withoutCredentials(env, passEnv),
-    });
-    try {
-      if (env === undefined) await unsetCredentials(session, passEnv);
-      const [confinement, ...definitions] = await Promise.all([
-        session.confinement(),
-        ...Object.entries(HOOKS).map(([name, source]) => session.hooks.define(name, source)),
-      ]);
-      if (confinement.problem !== null) throw new Error(confinement.problem);
-      const refused = definitions.find(({ status }) => status !== 0);
-      if (refused) throw new Error(diagnosticsOf(refused).toString());
-      onEngine?.(session);
-      return { session, confinement };
-    } catch (error) {
-      await session.close();
-      throw error;
-    }
-  }
-
-  private async resultOf(engine: Engine, call: ToolCall, report: Report): Promise<ToolResult> {
+  private async resultOf(engine: ToolEngine, call: ToolCall, report: Report): Promise<ToolResult> {
     const { status } = report;
-    // All that bash's failure has to tell is its status.
-    const isPlainStatus = call.language === 'bash' && report.error?.message.endsWith(`status ${status}`);
-    const diagnostics = isPlainStatus ? '' : await this.cap(engine, diagnosticsOf(report));
+    const diagnostics = await this.cap(engine, Buffer.from(diagnosticsOf(report, call.language)));
     if (report.kind === 'static') return { kind: 'static', status, diagnostics };
-    const value = typeof report.value === 'string' && report.value !== '()' ? report.value : '';
+    const value = renderedValue(report);
+    const unfinished = unfinishedCall(value);
     return {
       kind: 'ran',
-      status,
+      status: unfinished ? 1 : status,
       stdout: await this.cap(engine, report.stdout, report.stdoutTotal),
       stderr: await this.cap(engine, report.stderr, report.stderrTotal),
-      value: await this.cap(engine, Buffer.from(value)),
-      diagnostics,
-      stop: await stopOf(engine.session, call, report),
+      value: unfinished ? '' : await this.cap(engine, Buffer.from(value)),
+      diagnostics: unfinished + diagnostics,
+      stop: await stopOf(engine, call, report),
     };
   }
 
-  private async cap({ session }: Engine, bytes: Buffer, total = bytes.length): Promise<string> {
+  private async cap(engine: ToolEngine, bytes: Buffer, total = bytes.length): Promise<string> {
     const cut = excerpt(bytes, this.options.capBytes ?? DEFAULT_CAP_BYTES, total);
     if (cut.omitted === 0) return cut.head;
-    const { value: path, error } = await session.hooks.call('agent:keep', [bytes], ERRAND);
-    if (typeof path !== 'string')
-      return excerptText(cut, `they could not be kept: ${error?.message ?? 'timed out'}`);
+    const path = await engine.keep(bytes);
+    if (typeof path !== 'string') return excerptText(cut, `they could not be kept: ${path.problem}`);
     this.kept.push(path);
     const part = total > bytes.length ? `the first and last ${KEPT_BYTES / 2 ** 21} MiB are` : 'the whole is';
     return excerptText(cut, `${part} in ${path}`);
   }
 }
 
-/** For an engine that took its environment from a bridge. */
-async function unsetCredentials(session: Session, passEnv: readonly string[] | undefined): Promise<void> {
-  const run = async (source: string, bindings = {}) => {
-    const report = await session.run(source, { bindings, ...ERRAND });
-    if (report.status !== 0)
-      throw new Error(`the far side's credentials could not be hidden:\n${diagnosticsOf(report)}`);
-    return report.value;
-  };
-  const environment = Object.fromEntries((await run('entries !{env}')) as [string, string][]);
-  const kept = withoutCredentials(environment, passEnv);
-  const names = Object.keys(environment).filter((name) => !Object.hasOwn(kept, name));
-  await run('for $names { |name| unset-env $name }', { names });
-}
-
-function diagnosticsOf({ diagnostics }: Report): Buffer {
-  return Buffer.from(diagnostics.map(({ rendered }) => rendered).join(''));
-}
-
-async function stopOf(session: Session, call: ToolCall, report: RanReport): Promise<Stop | undefined> {
+async function stopOf(engine: ToolEngine, call: ToolCall, report: RanReport): Promise<Stop | undefined> {
   if (report.outcome !== 'stopped') return undefined;
   if (!report.timedOut || call.timeoutMs === undefined) return { kind: 'cancelled' };
-  return { kind: 'timed-out', afterMs: call.timeoutMs, running: await runningWorkers(session) };
-}
-
-type ListedWorker = { id: number; title: string; state: { tag: string }; elapsed: number };
-
-async function runningWorkers(session: Session): Promise<RunningWorker[]> {
-  const { value = [] } = await session.hooks.call('agent:workers', [], ERRAND);
-  return (value as ListedWorker[])
-    .filter(({ state }) => state.tag === 'running')
-    .map(({ id, title, elapsed }) => ({ id, title, seconds: Math.round(elapsed) }));
+  return { kind: 'timed-out', afterMs: call.timeoutMs, running: await engine.runningWorkers() };
 }

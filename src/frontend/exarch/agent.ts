@@ -2,9 +2,11 @@
 // Everything that the model is shown is in the log first, and every call that it makes gets one result.
 
 import { EventEmitter } from 'node:events';
+import { sandboxHint } from '../agent/sandbox-hint.ts';
 import type { Surfaced } from '../agent/surface.ts';
 import { isFailure, renderResult, type ToolResult } from '../agent/tool-result.ts';
 import type { ToolCall, ToolSession } from '../agent/tool-session.ts';
+import type { Confinement } from '../client/options.ts';
 import type { Background } from './background.ts';
 import type { Conversation } from './conversation.ts';
 import type { Log } from './log.ts';
@@ -57,6 +59,7 @@ export interface Outcome {
 export interface AgentParts {
   readonly client: ModelClient;
   readonly tools: ToolSession;
+  readonly confinement: Confinement;
   readonly background: Background;
   readonly conversation: Conversation;
   readonly log: Log;
@@ -201,7 +204,14 @@ export class Agent extends EventEmitter<{ event: [AgentEvent] }> {
       onSurface: (value) => this.announce({ type: 'surface', value }),
     });
     this.announce({ type: 'turn-ended', result });
-    this.record({ type: 'tool_result', id, text: renderResult(result), is_error: isFailure(result) });
+    const told = renderResult(result);
+    const hint = sandboxHint(told, this.parts.confinement, 'exarch');
+    this.record({
+      type: 'tool_result',
+      id,
+      text: hint ? `${told}\n${hint}` : told,
+      is_error: isFailure(result),
+    });
   }
 
   /** There are some only after a crash, or when no engine could be started for them. */

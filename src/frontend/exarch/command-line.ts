@@ -1,6 +1,7 @@
 // What the arguments of `exarch` ask for.
 
 import { parseArgs } from 'node:util';
+import { SANDBOX_HELP, SANDBOX_OPTIONS, type SandboxChoice, sandboxChoice } from '../agent/sandbox-flags.ts';
 import { UsageError } from '../command-line.ts';
 
 export const HELP = `exarch, a coding agent whose one tool is a ral session
@@ -13,10 +14,7 @@ Options:
   --model PROVIDER:NAME   anthropic:NAME, openai:NAME or openai-compatible:NAME (EXARCH_MODEL)
   --base-url URL          where the provider's API is
   --context-window N      how many tokens the model can hold
-  --profile NAME          reasonable (the default), confined, read-only, dangerous or a file
-  --allow-read DIR        let the profile read DIR too
-  --allow-write DIR       let the profile write DIR too
-  --pass-env NAME         give commands a variable that looks like a credential
+${SANDBOX_HELP}
   --via 'COMMAND'         put the engine where COMMAND leads, e.g. 'ssh host ral bridge'
   --resume [ID|FILE]      go on with a session; alone, with this directory's latest
   --log FILE              keep a new session's log here
@@ -33,10 +31,7 @@ const OPTIONS = {
   model: { type: 'string' },
   'base-url': { type: 'string' },
   'context-window': { type: 'string' },
-  profile: { type: 'string' },
-  'allow-read': { type: 'string', multiple: true },
-  'allow-write': { type: 'string', multiple: true },
-  'pass-env': { type: 'string', multiple: true },
+  ...SANDBOX_OPTIONS,
   via: { type: 'string' },
   resume: { type: 'boolean' },
   log: { type: 'string' },
@@ -61,10 +56,8 @@ export interface Request {
   readonly baseUrl: string | undefined;
   readonly contextWindow: number | undefined;
   readonly maxTurns: number | undefined;
-  readonly profile: string | undefined;
-  readonly allowRead: readonly string[];
-  readonly allowWrite: readonly string[];
-  readonly passEnv: readonly string[];
+  readonly sandbox: SandboxChoice;
+  readonly namesProfile: boolean;
   readonly via: string | undefined;
   readonly log: LogChoice;
 }
@@ -94,10 +87,8 @@ export function parseCommandLine(args: readonly string[]): Request | { readonly 
     baseUrl: last('base-url'),
     contextWindow: count('context-window', SMALLEST_WINDOW),
     maxTurns: count('max-turns', 1),
-    profile: last('profile'),
-    allowRead: given.get('allow-read') ?? [],
-    allowWrite: given.get('allow-write') ?? [],
-    passEnv: given.get('pass-env') ?? [],
+    sandbox: sandboxChoice((name) => given.get(name)),
+    namesProfile: given.has('profile'),
     via: last('via'),
     log: given.has('resume') ? { kind: 'resume', name: last('resume') } : { kind: 'new', path: last('log') },
   };

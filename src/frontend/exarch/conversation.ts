@@ -165,7 +165,7 @@ export class Conversation {
 
 function messagesOf(item: Item): ModelMessage[] {
   if (item.kind !== 'step') {
-    const text = item.kind === 'note' ? `<note>${item.text}</note>` : item.text;
+    const text = item.kind === 'note' ? asNote(item.text) : item.text;
     return [{ role: 'user', content: text }];
   }
   const content: AssistantContent = item.parts.map((part) => {
@@ -183,6 +183,11 @@ function messagesOf(item: Item): ModelMessage[] {
   }));
   const reply: ModelMessage = { role: 'assistant', content };
   return results.length === 0 ? [reply] : [reply, { role: 'tool', content: results }];
+}
+
+/** A note quotes what programs wrote, which must not be able to end it and go on as the user. */
+function asNote(text: string): string {
+  return `<note>${text.replace(/<(?=[\s/]*note)/gi, '&lt;')}</note>`;
 }
 
 /** The chat templates of many local models insist that the roles take turns. */

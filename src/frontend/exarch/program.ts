@@ -3,7 +3,7 @@
 import { isUtf8 } from 'node:buffer';
 import { constants } from 'node:os';
 import { isTerminal, keepStderrBlocking, readToEnd } from '../../os/descriptors.ts';
-import type { OpenSession } from '../agent/tool-session.ts';
+import type { OpenSession } from '../agent/tool-engine.ts';
 import { UsageError } from '../command-line.ts';
 import type { Request } from './command-line.ts';
 import { printOutcome, runHeadless } from './headless.ts';

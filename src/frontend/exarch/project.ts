@@ -3,11 +3,11 @@
 
 import { isUtf8 } from 'node:buffer';
 import { dirname, join } from 'node:path';
+import { ERRAND } from '../agent/tool-engine.ts';
 import type { Session } from '../client/session.ts';
 import { UsageError } from '../command-line.ts';
 
 const LARGEST_KIB = 128;
-const BRIEFLY = { timeoutMs: 10_000 };
 
 const LOOK = `map { |path| try { exists $path } { |_| return false } } $paths`;
 const READ = `if $[!{file-info !{resolve-path $path}}[size] > $limit] { fail 'it is larger than ${LARGEST_KIB} KiB' }
@@ -21,7 +21,7 @@ export interface Project {
 
 export async function readProject(session: Session): Promise<Project> {
   const ask = async (what: string, source: string, bindings = {}) => {
-    const { value, diagnostics } = await session.run(source, { bindings, ...BRIEFLY });
+    const { value, diagnostics } = await session.run(source, { bindings, ...ERRAND });
     if (value === undefined)
       throw new UsageError(`cannot read ${what}: ${diagnostics[0]?.message ?? 'timed out'}`);
     return value;

@@ -1,7 +1,9 @@
 // Puts an agent together. The engine starts first, so that it comes up while the provider's library loads.
 
 import { logicalDirectory } from '../../os/startup.ts';
-import { DEFAULT_PROFILE, type OpenSession, ToolSession } from '../agent/tool-session.ts';
+import { DEFAULT_PROFILE } from '../agent/sandbox-flags.ts';
+import type { OpenSession } from '../agent/tool-engine.ts';
+import { ToolSession } from '../agent/tool-session.ts';
 import { UsageError } from '../command-line.ts';
 import { Agent } from './agent.ts';
 import { Background } from './background.ts';
@@ -25,9 +27,10 @@ export interface Started {
 }
 
 export async function start(request: Request, openSession: OpenSession): Promise<Started> {
-  const { allowRead, allowWrite, passEnv, via, profile = DEFAULT_PROFILE } = request;
+  const { sandbox, via } = request;
+  const profile = sandbox.capabilities.profile.join();
   const model = chooseModel(request, process.env);
-  hideProviderKeys(passEnv);
+  hideProviderKeys(sandbox.passEnv);
   const cwd = logicalDirectory();
   const log = new Log(request.log, cwd);
   refuseSilentChange(request, log.earlier);
@@ -35,9 +38,8 @@ export async function start(request: Request, openSession: OpenSession): Promise
   const background = new Background();
 
   const opening = ToolSession.open(openSession, {
-    capabilities: { profile, allowRead, allowWrite },
+    ...sandbox,
     builtins: ['agent'],
-    passEnv,
     via,
     // A stream at its cap then takes about a fourteenth of a small window.
     capBytes: Math.min(LARGEST_CAP_BYTES, Math.floor(contextWindow / 4)),
@@ -66,7 +68,16 @@ export async function start(request: Request, openSession: OpenSession): Promise
     if (log.earlier.length > 0) background.note(RESUMED);
     const client = new ModelClient(model, library, system, id);
     const maxTurns = request.maxTurns ?? Number.POSITIVE_INFINITY;
-    const agent = new Agent({ client, tools, background, conversation, log, contextWindow, maxTurns });
+    const agent = new Agent({
+      client,
+      tools,
+      confinement,
+      background,
+      conversation,
+      log,
+      contextWindow,
+      maxTurns,
+    });
     return { agent, header, log };
   } catch (error) {
     await tools.close();
@@ -85,7 +96,7 @@ function hideProviderKeys(passEnv: readonly string[]): void {
 /** A log grants nothing, since a model may have written to it. Nor may a forgotten flag set a session free. */
 function refuseSilentChange(request: Request, earlier: readonly LogRecord[]): void {
   const last = earlier.findLast((record) => record.type === 'session_started');
-  if (last && request.profile === undefined && last.profile !== DEFAULT_PROFILE)
+  if (last && !request.namesProfile && last.profile !== DEFAULT_PROFILE)
     throw new UsageError(`that session ran with --profile ${last.profile}; give that again, or another`);
   if (last?.via !== undefined && request.via === undefined)
     throw new UsageError(`that session ran with --via '${last.via}'; give that again, or another`);

@@ -21,12 +21,6 @@ export const RAL_PRIMER = [
   ...RAL_EXAMPLES,
 ].join('\n');
 
-const REFUSAL =
-  /: Read-only file system|EROFS: |\.git\/.*: Device or resource busy|the grant denies|denied by/;
-const NO_NETWORK = /Network is unreachable|Could not resolve|name resolution|EAI_AGAIN|ENETUNREACH/;
-/** A refusal is among the last things that a command says, whatever status a `| tail` gives it. */
-const LAST_WORDS = 2000;
-
 export function describeSandbox({ sandboxed, readable, writable, offline }: Confinement): string {
   if (!sandboxed) return 'Commands run with no sandbox.';
   const hasOwnTmp = readable !== null && !readable.includes('/') && !readable.includes('/tmp');
@@ -38,11 +32,4 @@ export function describeSandbox({ sandboxed, readable, writable, offline }: Conf
     offline && 'There is no network.',
   ];
   return facts.filter(Boolean).join(' ');
-}
-
-/** A program that the sandbox stops blames the disk or the network, and a model would set about mending those. */
-export function sandboxHint(answer: string, { sandboxed, offline }: Confinement): string {
-  const end = answer.slice(-LAST_WORDS);
-  if (!sandboxed || !(REFUSAL.test(end) || (offline && NO_NETWORK.test(end)))) return '';
-  return '[The sandbox may be the cause. Only the user can widen it, by starting `ral mcp` with --allow-write DIR, --allow-read DIR or another --profile.]';
 }

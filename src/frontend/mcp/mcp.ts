@@ -1,7 +1,7 @@
 // `ral mcp`: checks that the sandbox works, serves until the client goes, and leaves no process behind.
 
 import { setImmediate } from 'node:timers/promises';
-import type { OpenSession } from '../agent/tool-session.ts';
+import type { OpenSession } from '../agent/tool-engine.ts';
 import { complain, say, UsageError } from '../command-line.ts';
 import { HELP, parseFlags } from './flags.ts';
 import { Sessions } from './sessions.ts';

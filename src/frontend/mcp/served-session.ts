@@ -1,17 +1,14 @@
 // One session as a client sees it. Its calls run in order, and none waits longer than the server's patience:
 // a turn that is slower becomes a task, and the calls behind it are turned away without having run.
 
+import type { OpenSession } from '../agent/tool-engine.ts';
 import { describeLoss, describeWorkerEnd } from '../agent/tool-result.ts';
-import {
-  type OpenSession,
-  type ToolCall,
-  ToolSession,
-  type ToolSessionOptions,
-} from '../agent/tool-session.ts';
+import { type ToolCall, ToolSession, type ToolSessionOptions } from '../agent/tool-session.ts';
 import { Tail } from '../client/output.ts';
 import type { Session } from '../client/session.ts';
+import { inBackground, startTurn } from './activity.ts';
 import { CAP_BYTES, capped, failed, joined, type Reply, succeeded } from './reply.ts';
-import { inBackground, startTurn, Task } from './task.ts';
+import { Task } from './task.ts';
 import type { Tasks } from './tasks.ts';
 import { endsUnattended, TERMINAL_SIZE, TerminalTask } from './terminal-task.ts';
 import { settlesWithin } from './waiting.ts';
@@ -25,9 +22,6 @@ export interface Settings {
 const WATCHED_BYTES = 2 ** 20;
 /** Models put `&` after a background command too. Its task must last as long as the job, to read and to cancel. */
 const AWAIT_JOBS = 'trap wait EXIT; ';
-/** Nobody could answer an editor, and Python would hold back a server's first line until it had a buffer full. */
-const UNATTENDED = { GIT_EDITOR: 'true', PYTHONUNBUFFERED: '1' };
-const NOT_THE_HOSTS_TERMINAL = { TERM: undefined, COLUMNS: undefined, LINES: undefined };
 
 export class ServedSession {
   /** Settles when every call so far has been answered. */
@@ -55,7 +49,6 @@ export class ServedSession {
     const served = new ServedSession(handle, settings.patienceMs, tasks, hasTerminal);
     served.tools = await ToolSession.open(settings.openSession, {
       ...settings.options,
-      env: { ...process.env, ...(hasTerminal ? NOT_THE_HOSTS_TERMINAL : UNATTENDED) },
       terminal: hasTerminal ? TERMINAL_SIZE : undefined,
       builtins: ['agent'],
       capBytes: CAP_BYTES,
@@ -100,7 +93,9 @@ export class ServedSession {
     return this.inOrder(signal, async () => {
       const { language, timeoutMs } = call;
       const source = (language === 'bash' ? AWAIT_JOBS : '') + call.source.toWellFormed();
-      const worker = await this.tools.use((session) => session.start(source, { language, timeoutMs }));
+      const worker = await this.tools.use((session) =>
+        session.start(source, { language, timeoutMs, result: 'rendered' }),
+      );
       if ('reason' in worker) return failed(describeLoss(worker.reason));
       this.background.add(worker.id);
       const activity = inBackground(worker, call);

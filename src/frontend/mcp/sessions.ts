@@ -4,7 +4,7 @@
 import { ServedSession, type Settings } from './served-session.ts';
 import { Tasks } from './tasks.ts';
 
-export const DEFAULT_SESSION = 'default';
+const DEFAULT_SESSION = 'default';
 const MOST_SESSIONS = 16;
 
 export class Sessions {

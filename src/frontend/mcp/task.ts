@@ -1,96 +1,15 @@
 // Work that outlasts the call which began it: a background command, or a turn that was slow to end.
+// It is read from a cursor.
 
 import { excerpt, excerptText } from '../agent/excerpt.ts';
-import { describeLoss, type Stop, section } from '../agent/tool-result.ts';
-import type { ToolCall, ToolSession } from '../agent/tool-session.ts';
 import { wholeCharacters } from '../client/output.ts';
-import type { Ending } from '../client/report.ts';
-import { HostWorker, type Worker } from '../client/worker.ts';
-import { CAP_BYTES, capped, describeChange, failed, joined, type Reply, replyFor } from './reply.ts';
+import type { Activity, Outcome } from './activity.ts';
+import { CAP_BYTES, joined, type Reply } from './reply.ts';
 import { settlesWithin } from './waiting.ts';
 
 /** Time enough for the end of a command to follow its last output. */
 const END_AFTER_OUTPUT_MS = 20;
-const SUSPENDED = 148;
 const TITLE_CHARACTERS = 60;
-const CHANGES_CAP_BYTES = 4000;
-
-export interface Outcome {
-  /** A few words, such as "ended with status 1". */
-  readonly summary: string;
-  /** What there is to tell besides the output. */
-  readonly rest: Reply;
-}
-
-export interface Activity {
-  readonly call: ToolCall;
-  readonly output: Pick<Worker, 'read' | 'waitFor'>;
-  /** It never rejects. */
-  readonly ended: Promise<Outcome>;
-  stop(): void;
-}
-
-export interface Turn extends Activity {
-  /** The answer for a call that sees it end. */
-  readonly whole: Promise<Reply>;
-}
-
-export function startTurn(tools: ToolSession, call: ToolCall): Turn {
-  const control = new AbortController();
-  const stop = () => control.abort();
-  const output = new HostWorker(stop);
-  let changes = '';
-  const shownChanges = () => section('changes', capped(changes, CHANGES_CAP_BYTES));
-  const running = tools.run(call, {
-    signal: control.signal,
-    onOutput: (chunk) => output.receive(chunk),
-    onSurface: (value) => {
-      if (changes.length < CAP_BYTES) changes += describeChange(value);
-    },
-  });
-  const ended = running
-    .then((result): Outcome => {
-      if (result.kind === 'lost') return lost(result.reason);
-      if (result.kind === 'static') return { summary: 'did not compile', rest: replyFor(call, result, '') };
-      const { status, stop, value, diagnostics } = result;
-      const text = joined(shownChanges(), section('value', value), diagnostics);
-      return { summary: summaryOf(status, stop?.kind), rest: { text, isError: status !== 0 } };
-    })
-    .catch((error: Error) => ({ summary: 'was stopped', rest: failed(error.message) }))
-    .finally(() => output.end(new Error('the turn ended')));
-  const whole = running.then(
-    (result) => replyFor(call, result, shownChanges()),
-    (error: Error) => failed(error.message),
-  );
-  return { call, output, ended, stop, whole };
-}
-
-export function inBackground(worker: Worker, call: ToolCall): Activity {
-  const outcomeOf = ({ status, timedOut, outcome, error, diagnostics }: Ending): Outcome => {
-    const summary = summaryOf(
-      status,
-      timedOut ? 'timed-out' : outcome === 'stopped' ? 'cancelled' : undefined,
-    );
-    // All that bash's failure has to tell is its status.
-    const isPlain =
-      outcome === 'stopped' || (call.language === 'bash' && error?.message.includes(`status ${status}`));
-    const why = isPlain ? '' : diagnostics.map(({ rendered }) => rendered).join('');
-    return {
-      summary,
-      rest: { text: capped(why), isError: status !== 0 },
-    };
-  };
-  const ended = worker.done.then(outcomeOf, (error: Error) => lost(error.message));
-  return { call, output: worker, ended, stop: () => void worker.kill() };
-}
-
-function summaryOf(status: number, stop: Stop['kind'] | undefined): string {
-  if (stop === undefined) return `ended with status ${status}`;
-  if (status === SUSPENDED) return "was suspended; ral's `fg` resumes it";
-  return stop === 'cancelled' ? 'was cancelled' : 'timed out';
-}
-
-const lost = (reason: string): Outcome => ({ summary: 'was lost', rest: failed(describeLoss(reason)) });
 
 export interface ReadRequest {
   readonly cursor?: number | undefined;

@@ -4,9 +4,10 @@ import { McpServer, type ToolAnnotations } from '@modelcontextprotocol/server';
 import { toStandardJsonSchema } from '@valibot/to-json-schema';
 import * as v from 'valibot';
 import { version } from '../../../package.json';
+import { sandboxHint } from '../agent/sandbox-hint.ts';
 import type { ToolCall } from '../agent/tool-session.ts';
 import type { Confinement } from '../client/options.ts';
-import { describeSandbox, RAL_PRIMER, sandboxHint } from './guidance.ts';
+import { describeSandbox, RAL_PRIMER } from './guidance.ts';
 import { plainText } from './plain-text.ts';
 import { failed, joined, type Reply, succeeded } from './reply.ts';
 import type { Sessions } from './sessions.ts';
@@ -61,7 +62,7 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
         failed(error.message),
       );
       const news = signal.aborted ? [] : sessions.tasks.takeNews();
-      const hint = sandboxHint(reply.text, confinement);
+      const hint = sandboxHint(reply.text, confinement, 'ral mcp');
       const whole = joined(reply.text || '(no output)', hint, ...news);
       return { content: [{ type: 'text', text: plainText(whole) }], isError: reply.isError };
     });
@@ -134,7 +135,7 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
           v.description('Pressed next, by name: enter, escape, tab, up, pagedown, ctrl-c, f1, q.'),
         ),
       ),
-      until: v.optional(text('Wait until the screen has this exact text.')),
+      until: v.optional(text('Wait until this exact text appears on the screen, such as the next prompt.')),
     },
     async ({ handle, text: typed = '', keys = [], until }, signal) => {
       const task = sessions.tasks.get(handle);
@@ -142,8 +143,7 @@ export function createTools(sessions: Sessions, confinement: Confinement): McpSe
         return failed(
           `${handle} has no terminal. Run the command in the foreground of a session opened with \`terminal\`.`,
         );
-      task.send(typed, keys);
-      return task.read({ until, waitMs: patienceMs, signal });
+      return task.send(typed, keys, { until, waitMs: patienceMs, signal });
     },
   );
 

@@ -1,0 +1,102 @@
+// An engine made ready for a model: confined, without the host's credentials, and able to run the host's errands.
+
+import { dirname } from 'node:path';
+import type { Confinement, SessionOptions } from '../client/options.ts';
+import type { Session } from '../client/session.ts';
+import { withoutCredentials } from './credentials.ts';
+import { DEFAULT_PROFILE } from './sandbox-flags.ts';
+import { diagnosticsOf, type RunningWorker } from './tool-result.ts';
+
+/** For the host's own short turns. */
+export const ERRAND = { timeoutMs: 10_000 };
+
+/** Hooks leave no binding and no `$STATUS`, and are defined before a model can shadow the names that they use. */
+const HOOKS = {
+  'agent:keep': '{ |bytes| let path = temp-file; to-bytes $bytes > $path; return $path }',
+  'agent:discard': '{ |directory path| within [dir: $directory] { ^rm -f -- "$path" } }',
+  'agent:workers': '{ workers }',
+};
+
+/** Nobody could answer an editor, and Python would hold back a server's first line until it had a buffer full. */
+const UNATTENDED = { GIT_EDITOR: 'true', PYTHONUNBUFFERED: '1' };
+const NOT_THE_HOSTS_TERMINAL = { TERM: undefined, COLUMNS: undefined, LINES: undefined };
+
+export type OpenSession = (options: SessionOptions) => Promise<Session>;
+
+export interface EngineOptions extends SessionOptions {
+  /** Variables that look like credentials and should reach commands all the same. */
+  readonly passEnv?: readonly string[] | undefined;
+}
+
+type ListedWorker = { id: number; title: string; state: { tag: string }; elapsed: number };
+
+export class ToolEngine {
+  private constructor(
+    readonly session: Session,
+    readonly confinement: Confinement,
+  ) {}
+
+  /** Rejects, naming the cause and the fix, if the profile cannot be enforced. */
+  static async start(openSession: OpenSession, { passEnv, ...options }: EngineOptions): Promise<ToolEngine> {
+    const {
+      capabilities = DEFAULT_PROFILE,
+      env = options.via === undefined ? process.env : undefined,
+      terminal,
+    } = options;
+    const session = await openSession({
+      ...options,
+      capabilities,
+      env: env && {
+        ...withoutCredentials(env, passEnv),
+        ...(terminal ? NOT_THE_HOSTS_TERMINAL : UNATTENDED),
+      },
+    });
+    try {
+      if (env === undefined) await adaptFarEnvironment(session, passEnv);
+      const [confinement, ...definitions] = await Promise.all([
+        session.confinement(),
+        ...Object.entries(HOOKS).map(([name, source]) => session.hooks.define(name, source)),
+      ]);
+      if (confinement.problem !== null) throw new Error(confinement.problem);
+      const refused = definitions.find(({ status }) => status !== 0);
+      if (refused) throw new Error(diagnosticsOf(refused));
+      return new ToolEngine(session, confinement);
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+  }
+
+  /** Gives the path of a new file that later turns can read. */
+  async keep(bytes: Buffer): Promise<string | { readonly problem: string }> {
+    const { value, error } = await this.session.hooks.call('agent:keep', [bytes], ERRAND);
+    return typeof value === 'string' ? value : { problem: error?.message ?? 'timed out' };
+  }
+
+  async discard(path: string): Promise<void> {
+    await this.session.hooks.call('agent:discard', [dirname(path), path], ERRAND);
+  }
+
+  async runningWorkers(): Promise<RunningWorker[]> {
+    const { value = [] } = await this.session.hooks.call('agent:workers', [], ERRAND);
+    return (value as ListedWorker[])
+      .filter(({ state }) => state.tag === 'running')
+      .map(({ id, title, elapsed }) => ({ id, title, seconds: Math.round(elapsed) }));
+  }
+}
+
+/** For an engine that took its environment from a bridge. */
+async function adaptFarEnvironment(session: Session, passEnv: readonly string[] | undefined): Promise<void> {
+  const run = async (source: string, bindings = {}) => {
+    const report = await session.run(source, { bindings, ...ERRAND });
+    if (report.status !== 0)
+      throw new Error(`the far side's credentials could not be hidden:\n${diagnosticsOf(report)}`);
+    return report.value;
+  };
+  const environment = Object.fromEntries((await run('entries !{env}')) as [string, string][]);
+  const kept = withoutCredentials(environment, passEnv);
+  await run('for $hidden { |name| unset-env $name }; for $added { |[name, value]| set-env $name $value }', {
+    hidden: Object.keys(environment).filter((name) => !Object.hasOwn(kept, name)),
+    added: Object.entries(UNATTENDED),
+  });
+}

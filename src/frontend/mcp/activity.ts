@@ -1,0 +1,80 @@
+// A turn and a background command in one shape: output so far, a way to stop, and an outcome to tell.
+
+import { describeLoss, diagnosticsOf, renderedValue, type Stop, section } from '../agent/tool-result.ts';
+import type { ToolCall, ToolSession } from '../agent/tool-session.ts';
+import type { WorkerEnding } from '../client/report.ts';
+import { HostWorker, type Worker } from '../client/worker.ts';
+import { CAP_BYTES, capped, describeChange, failed, joined, type Reply, replyFor } from './reply.ts';
+
+const SUSPENDED = 148;
+const CHANGES_CAP_BYTES = 4000;
+
+export interface Outcome {
+  /** A few words, such as "ended with status 1". */
+  readonly summary: string;
+  /** What there is to tell besides the output. */
+  readonly rest: Reply;
+}
+
+export interface Activity {
+  readonly call: ToolCall;
+  readonly output: Pick<Worker, 'read' | 'waitFor'>;
+  /** It never rejects. */
+  readonly ended: Promise<Outcome>;
+  stop(): void;
+}
+
+export interface Turn extends Activity {
+  /** The answer for a call that sees it end. */
+  readonly whole: Promise<Reply>;
+}
+
+export function startTurn(tools: ToolSession, call: ToolCall): Turn {
+  const control = new AbortController();
+  const stop = () => control.abort();
+  const output = new HostWorker(stop);
+  let changes = '';
+  const shownChanges = () => section('changes', capped(changes, CHANGES_CAP_BYTES));
+  const running = tools.run(call, {
+    signal: control.signal,
+    onOutput: (chunk) => output.receive(chunk),
+    onSurface: (value) => {
+      if (changes.length < CAP_BYTES) changes += describeChange(value);
+    },
+  });
+  const ended = running
+    .then((result): Outcome => {
+      if (result.kind === 'lost') return lost(result.reason);
+      if (result.kind === 'static') return { summary: 'did not compile', rest: replyFor(call, result, '') };
+      const { status, stop, value, diagnostics } = result;
+      const text = joined(shownChanges(), section('value', value), diagnostics);
+      return { summary: summaryOf(status, stop?.kind), rest: { text, isError: status !== 0 } };
+    })
+    .catch((error: Error) => ({ summary: 'was stopped', rest: failed(error.message) }))
+    .finally(() => output.end(new Error('the turn ended')));
+  const whole = running.then(
+    (result) => replyFor(call, result, shownChanges()),
+    (error: Error) => failed(error.message),
+  );
+  return { call, output, ended, stop, whole };
+}
+
+export function inBackground(worker: Worker, call: ToolCall): Activity {
+  const outcomeOf = (ending: WorkerEnding): Outcome => {
+    const { status, timedOut, outcome } = ending;
+    const stop = timedOut ? 'timed-out' : outcome === 'stopped' ? 'cancelled' : undefined;
+    const value = section('value', capped(renderedValue(ending)));
+    const text = joined(value, capped(diagnosticsOf(ending, call.language)));
+    return { summary: summaryOf(status, stop), rest: { text, isError: status !== 0 } };
+  };
+  const ended = worker.done.then(outcomeOf, (error: Error) => lost(error.message));
+  return { call, output: worker, ended, stop: () => void worker.kill() };
+}
+
+function summaryOf(status: number, stop: Stop['kind'] | undefined): string {
+  if (stop === undefined) return `ended with status ${status}`;
+  if (status === SUSPENDED) return "was suspended; ral's `fg` resumes it";
+  return stop === 'cancelled' ? 'was cancelled' : 'timed out';
+}
+
+const lost = (reason: string): Outcome => ({ summary: 'was lost', rest: failed(describeLoss(reason)) });
