@@ -143,6 +143,14 @@ const fromEngine: Record<string, EngineFrame> = {
     values: [1, 'up'],
     dropped: 0,
   },
+  'a worker that gave its value': {
+    ...workerEnded,
+    status: 0,
+    outcome: 'ok',
+    timedOut: false,
+    diagnostics: [],
+    value: 3,
+  },
   'a worker that failed': { ...workerEnded, ...failure },
   'a worker that was cancelled': {
     ...workerEnded,
