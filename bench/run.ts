@@ -11,6 +11,8 @@ import { TABLE_HEAD, tableLines } from './table.ts';
 
 // It would add 30 ms to the start of every Node process.
 delete process.env.NODE_EXTRA_CA_CERTS;
+// It would cost Python a system call for each line that it prints.
+delete process.env.PYTHONUNBUFFERED;
 
 const { values: flags, positionals: wanted } = parseArgs({
   options: { write: { type: 'boolean' }, measure: { type: 'string' } },

@@ -5,9 +5,6 @@ import { dirname } from 'node:path';
 import { JOBS } from '../everyday/jobs.ts';
 import { type Contender, type Row, script, type Workspace } from '../harness.ts';
 
-// It would cost Python a system call for each line that it prints.
-delete process.env.PYTHONUNBUFFERED;
-
 const EXTENSIONS = { ral: 'ral', bash: 'sh', python3: 'py' };
 
 /** The first contender to start in a workspace makes the files for all. */

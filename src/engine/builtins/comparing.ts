@@ -2,7 +2,7 @@
 
 import { lazyModule } from '../../os/lazy.ts';
 import { fail } from '../halt.ts';
-import type { Block } from '../machine/block.ts';
+import { type Block, call1 } from '../machine/block.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { compare, equal } from '../values/compare.ts';
@@ -69,9 +69,8 @@ function* nub(xs: List): Steps<List> {
 function* groupBy(key: Block, xs: List): Steps<Dict> {
   const groups = new Map<Value, Value[]>();
   const names: string[] = [];
-  let index = 0;
-  for (const name of (yield* map(key, xs)) as Iterable<string>) {
-    const x = xs.at(index++);
+  for (const x of xs) {
+    const name = (call1(key, x) ?? (yield SUSPEND)) as string;
     const group = groups.get(hashable(name));
     if (group) group.push(x);
     else {
