@@ -49,7 +49,7 @@ function whileAlive<T>(read: () => T): T | undefined {
   }
 }
 
-const readProc = (path: string) => whileAlive(() => readFileSync(`/proc/${path}`, 'latin1'));
+const readProc = (path: string) => whileAlive(() => readFileSync(`/proc/${path}`, 'utf8'));
 
 export interface ProcessInfo {
   readonly pid: number;

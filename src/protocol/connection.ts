@@ -20,7 +20,10 @@ export interface Receiver {
   closed(reason: string): void;
 }
 
-/** Serves one session. `descriptors` are those that came with the attach; the engine does not close them. */
+/**
+ * Serves one session. `descriptors` are those that came with the attach; the engine does not close them. It only
+ * lends the `bytes` of an event, so a link that keeps them must copy them.
+ */
 export type Engine = (link: Link<EngineFrame>, descriptors: readonly number[]) => Receiver;
 
 export interface Connection<Frame = FrontEndFrame> extends Link<Frame> {

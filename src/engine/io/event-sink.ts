@@ -36,6 +36,6 @@ export class EventSink extends Sink {
   accept(bytes: Buffer): void {
     this.total += bytes.length;
     this.window.available -= bytes.length;
-    this.send(Buffer.from(bytes));
+    this.send(bytes);
   }
 }

@@ -19,8 +19,10 @@ export function identityTransport(engine: Engine): Transport {
 function linkTo(receiver: () => Receiver, closeReason: string) {
   let open = true;
   return {
-    send(frame: unknown): void {
-      if (open) queueMicrotask(() => receiver().receive(frame));
+    send(frame: object): void {
+      const isLending = 'bytes' in frame && frame.bytes instanceof Uint8Array;
+      const own = isLending ? { ...frame, bytes: Buffer.from(frame.bytes as Uint8Array) } : frame;
+      if (open) queueMicrotask(() => receiver().receive(own));
     },
     close(): void {
       if (open) queueMicrotask(() => receiver().closed(closeReason));
