@@ -152,3 +152,10 @@ test('a denied file is skipped under its name, under a new one, and once it has 
     'replaced',
   ]);
 });
+
+test('a search whose answer would be dropped is warned of', async () => {
+  const { run } = await agentSession({ f: 'needle' });
+  const { diagnostics } = await run('search needle .; echo !{search needle .}; search other .');
+  expect(diagnostics).toMatchObject([{ code: 'W0008', span: { column: 1 } }]);
+  expect((await run('let search = { |x| echo $x }; search a; true')).diagnostics).toEqual([]);
+});

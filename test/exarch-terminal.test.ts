@@ -247,3 +247,10 @@ test('a terminal that hangs up ends the turn, the log and the program', async ()
   const types = records().map(({ type }) => type);
   expect(types.slice(-4)).toEqual(['tool_result', 'note', 'exchange_ended', 'session_ended']);
 });
+
+test('the lines of an output are counted only if it came whole', async () => {
+  const { open } = await project([ral('seq 100'), ral('seq 100000'), { text: 'Counted.' }]);
+  const terminal = await open();
+  terminal.type('Go\r');
+  await terminal.waitFor(/… 92 more lines.*… many more lines\n +99997.*Counted\./s);
+});

@@ -91,7 +91,7 @@ test('the prompt that was there before the keys is not the one that is waited fo
   await call('read', { handle: 't1', until: 'sum> ' });
   // The long answer scrolls the screen, and leaves it the same the second time.
   for (const [text, last] of [
-    ['1+2\n', 3],
+    ['1+(sum>=0)*2\n', 3],
     ['6*7\n', 42],
     ['6*7\n', 42],
     ['2*2\n', 4],

@@ -34,6 +34,10 @@ function startOnBoundary(bytes: Buffer): Buffer {
   return bytes.subarray(start);
 }
 
+export function hasBeenCut(text: string): boolean {
+  return /^\[… \d+ bytes cut.* …\]$/m.test(text);
+}
+
 /** `note` says where the rest can be had. */
 export function excerptText({ head, omitted, tail }: Excerpt, note = ''): string {
   if (omitted === 0) return head;

@@ -29,25 +29,25 @@ export type Stop =
   | { readonly kind: 'timed-out'; readonly afterMs: number; readonly running: readonly RunningWorker[] }
   | { readonly kind: 'cancelled' };
 
-/** All that bash's failure has to tell is its status, so that one is left out. */
-export function diagnosticsOf(
-  { status, error, diagnostics }: Pick<Report, 'status' | 'error' | 'diagnostics'>,
-  language: 'ral' | 'bash' = 'ral',
-): string {
-  if (language === 'bash' && error?.message.endsWith(`status ${status}`)) return '';
-  return diagnostics.map(({ rendered }) => rendered).join('');
-}
-
-/** Empty for `()`. */
-export function renderedValue({ value }: Pick<Report, 'value'>): string {
-  return typeof value === 'string' && value !== '()' ? value : '';
-}
-
-/** `write notes.md` has a function as its value, and a status of 0 would tell a model that the file was written. */
-export function unfinishedCall(value: string): string {
+/** What is told of an ending, whose value was asked for as text. */
+export function accountOf(
+  ending: Pick<Report, 'status' | 'error' | 'diagnostics' | 'value'>,
+  language: 'ral' | 'bash',
+): { status: number; value: string; diagnostics: string } {
+  const { status, error } = ending;
+  const value = typeof ending.value === 'string' && ending.value !== '()' ? ending.value : '';
+  // All that bash's failure has to tell is its status.
+  const isPlainStatus = language === 'bash' && error?.message.endsWith(`status ${status}`);
+  const diagnostics = isPlainStatus ? '' : diagnosticsOf(ending);
+  // `write notes.md` has a function as its value, and a status of 0 would say that the file was written.
   const [, name, given, needed] = /^<native (\S+), (\d+) of (\d+) arguments>$/.exec(value) ?? [];
-  if (name === undefined) return '';
-  return `error: \`${name}\` takes ${needed} arguments and was given ${given}, so it did nothing\nhint: \`explain ${name}\` describes them\n`;
+  if (name === undefined) return { status, value, diagnostics };
+  const complaint = `error: \`${name}\` takes ${needed} arguments and was given ${given}, so it did nothing`;
+  return { status: 1, value: '', diagnostics: `${complaint}\nhint: see \`explain ${name}\`\n${diagnostics}` };
+}
+
+export function diagnosticsOf({ diagnostics }: Pick<Report, 'diagnostics'>): string {
+  return diagnostics.map(({ rendered }) => rendered).join('');
 }
 
 export function isFailure(result: ToolResult): boolean {

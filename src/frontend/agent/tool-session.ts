@@ -8,7 +8,7 @@ import { SessionError } from '../engine-client.ts';
 import { excerpt, excerptText } from './excerpt.ts';
 import { decodeSurface, type Surfaced } from './surface.ts';
 import { type EngineOptions, type OpenSession, ToolEngine } from './tool-engine.ts';
-import { diagnosticsOf, renderedValue, type Stop, type ToolResult, unfinishedCall } from './tool-result.ts';
+import { accountOf, type Stop, type ToolResult } from './tool-result.ts';
 
 const WORKER_LIMIT_MS = 3_600_000;
 const DEFAULT_CAP_BYTES = 16_000;
@@ -138,18 +138,16 @@ export class ToolSession {
   }
 
   private async resultOf(engine: ToolEngine, call: ToolCall, report: Report): Promise<ToolResult> {
-    const { status } = report;
-    const diagnostics = await this.cap(engine, Buffer.from(diagnosticsOf(report, call.language)));
+    const { status, value, diagnostics: uncapped } = accountOf(report, call.language);
+    const diagnostics = await this.cap(engine, Buffer.from(uncapped));
     if (report.kind === 'static') return { kind: 'static', status, diagnostics };
-    const value = renderedValue(report);
-    const unfinished = unfinishedCall(value);
     return {
       kind: 'ran',
-      status: unfinished ? 1 : status,
+      status,
       stdout: await this.cap(engine, report.stdout, report.stdoutTotal),
       stderr: await this.cap(engine, report.stderr, report.stderrTotal),
-      value: unfinished ? '' : await this.cap(engine, Buffer.from(value)),
-      diagnostics: unfinished + diagnostics,
+      value: await this.cap(engine, Buffer.from(value)),
+      diagnostics,
       stop: await stopOf(engine, call, report),
     };
   }

@@ -10,7 +10,7 @@ export const EXAMPLES = {
 '#
 edit 'src/app.py' #'return 'Hi ' +'# #'return 'Hello ' +'#   # the old text must occur exactly once
 view 'src/app.py' 1 80                                       # numbered lines
-search 'def \\w+' src                                         # a regex; skips ignored files`,
+search 'def \\w+' src                                         # a regex; returns a list; skips ignored files`,
 
   language: `ls src | sort > listing.txt; cat missing.txt 2> /dev/null ? echo absent
 let count = wc -l < listing.txt                  # a command's output, as text
@@ -23,8 +23,8 @@ within [dir: src, env: [MODE: test]] { printenv MODE }
 try { grep -q nothing listing.txt } { |error| echo "status $error[status]" }`,
 
   workers: `let job = spawn 'tests' { sleep 0.1; echo passed }
-poll $job       # its state and output so far
-await $job      # waits, writes its output, and ends as it ended; or: cancel $job
+echo !{poll $job}   # its state and output so far
+await $job          # waits, writes its output, and ends as it ended; or: cancel $job
 detach 'a server' sleep ['0.1']                  # a description, a program and its arguments`,
 
   progress: `surface \`task [title: 'Mend the parser', done: false]
@@ -40,11 +40,11 @@ check your work, and end with a short, plain account of what you did and what yo
 Each call is a turn in one lasting session, so bindings, \`cd\` and the environment carry over. A turn is in ral, \
 a typed shell, unless you give language "bash". Use bash for bash syntax; it shares the directory and exported variables.
 
-Read and change files with these ral builtins. '…' is literal, and #'…'# can also hold single quotes.
+Read and change files with these ral builtins. '…' is literal, #'…'# can also hold single quotes, and ##'…'## can hold '# too.
 ${example(EXAMPLES.files)}
 
 ral checks a whole turn before it runs any of it, and the first failure stops the turn. So write \`;\` for && and \`?\` \
-for ||. There is no $(…), &, here-document or word splitting, and "…" splices $name. The last value is returned. \
+for ||. There is no $(…), &, here-document or word splitting, and "…" splices $name. Only the last statement's value is shown, so \`echo !{search …}\` an earlier one. \
 \`help\` lists the standard names, and \`explain NAME\` describes one.
 ${example(EXAMPLES.language)}
 

@@ -1,6 +1,6 @@
 // A turn and a background command in one shape: output so far, a way to stop, and an outcome to tell.
 
-import { describeLoss, diagnosticsOf, renderedValue, type Stop, section } from '../agent/tool-result.ts';
+import { accountOf, describeLoss, type Stop, section } from '../agent/tool-result.ts';
 import type { ToolCall, ToolSession } from '../agent/tool-session.ts';
 import type { WorkerEnding } from '../client/report.ts';
 import { HostWorker, type Worker } from '../client/worker.ts';
@@ -61,10 +61,10 @@ export function startTurn(tools: ToolSession, call: ToolCall): Turn {
 
 export function inBackground(worker: Worker, call: ToolCall): Activity {
   const outcomeOf = (ending: WorkerEnding): Outcome => {
-    const { status, timedOut, outcome } = ending;
+    const { status, value, diagnostics } = accountOf(ending, call.language);
+    const { timedOut, outcome } = ending;
     const stop = timedOut ? 'timed-out' : outcome === 'stopped' ? 'cancelled' : undefined;
-    const value = section('value', capped(renderedValue(ending)));
-    const text = joined(value, capped(diagnosticsOf(ending, call.language)));
+    const text = joined(section('value', capped(value)), capped(diagnostics));
     return { summary: summaryOf(status, stop), rest: { text, isError: status !== 0 } };
   };
   const ended = worker.done.then(outcomeOf, (error: Error) => lost(error.message));

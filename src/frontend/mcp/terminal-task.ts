@@ -47,6 +47,8 @@ async function endsBeforePause(
 
 /** Whether `text` is on the screen in a place where it was not `before`. */
 function isNewOn(screen: string, text: string, before: string): boolean {
+  // A prompt comes back at the end, and not in the echo of what was typed.
+  if (before !== '' && before.endsWith(text) && !screen.endsWith(text)) return false;
   // What is left of the old screen is some of its last lines, now at the top.
   let left = before.includes(text) ? before : '';
   while (!screen.startsWith(left)) left = left.slice(left.indexOf('\n') + 1 || left.length);

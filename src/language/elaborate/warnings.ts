@@ -49,10 +49,23 @@ export function warnOfWildcard(cx: Context, arg: Atom | Spread): void {
   cx.warn('W0003', arg.span, `${quoted(arg.text)} is passed as it is written`, hint);
 }
 
+/** Programs of like names write what they find. These return it, so silence would read as nothing found. */
+const QUESTIONS = new Set(['search', 'glob', 'list-dir', 'file-info']);
+
 /** For a statement that others follow, so that its value is dropped. */
 export function warnOfDroppedValue(cx: Context, statement: SurfaceStatement): void {
   if (statement.kind === 'if' && statement.otherwise === undefined) {
     for (const { arm } of statement.branches) warnOfEarlyReturn(cx, arm);
+  } else if (statement.kind === 'command' && statement.head.kind === 'word') {
+    const { text: name, span } = statement.head;
+    if (!QUESTIONS.has(name) || cx.isBound(name) || cx.names.classify(name) !== 'builtin') return;
+    const message = `${quoted(name)} writes nothing, and its answer is dropped, since only the last statement gives a value`;
+    cx.warn(
+      'W0008',
+      span,
+      message,
+      `to see it, write ${quoted(`echo !{${name} …}`)}, or bind it with \`let\``,
+    );
   } else if (statement.kind === 'command' && statement.args.length === 0) {
     const { kind, span } = statement.head;
     if (kind !== 'block' && kind !== 'variable' && kind !== 'field') return;

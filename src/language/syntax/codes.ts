@@ -41,6 +41,7 @@ export const CODES = {
   W0005: 'a statement is only a value, which is dropped',
   W0006: 'a `let` looks like an assignment, but ends with its block',
   W0007: '`echo` is given what would be an option in bash',
+  W0008: 'a call only gives an answer, which is dropped',
 } as const;
 
 export type Code = keyof typeof CODES;

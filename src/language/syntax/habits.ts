@@ -204,6 +204,11 @@ export function touchHints(text: string, start: number, inBrackets: boolean): st
   const word = SHELL_WORD.exec(glance(text, start))?.[0] ?? '';
   if (inBrackets && /^(?:[\w-]+|'[^']*'|"[^"]*"):/.test(word))
     return ['put a space after the colon of a key'];
+  const [, hashes] = /^(#+)'/.exec(glance(text, start)) ?? [];
+  if (hashes !== undefined) {
+    const longer = quoted(`#${hashes}'…'#${hashes}`);
+    return [`this string ends at its first ${quoted(`'${hashes}`)}; to hold that, write ${longer}`];
+  }
   if (word.includes('`')) return BACKTICK_HINTS;
   if (/^[[{]|\{[ |]/.test(word)) return ['put a space between them'];
   if (/(?<![$!])\{[^}]*(?:,|\.\.)/.test(word)) {

@@ -1,5 +1,6 @@
 // How each finished thing reads in the scrollback. Only `paint` adds a control sequence, around harmless text.
 
+import { hasBeenCut } from '../../agent/excerpt.ts';
 import type { Surfaced } from '../../agent/surface.ts';
 import type { ToolResult } from '../../agent/tool-result.ts';
 import type { ToolCall } from '../../agent/tool-session.ts';
@@ -64,7 +65,9 @@ export class Transcript {
   result(result: ToolResult, seconds: number): string {
     if (result.kind === 'lost') return this.line(`${GUTTER}✗ the engine died: ${result.reason}`, 'bad');
     const block = (text: string, style: Style) =>
-      abridged(outputLines(text), OUTPUT_LINES).map((line) => this.row(GUTTER + line, style));
+      abridged(outputLines(text), OUTPUT_LINES, hasBeenCut(text)).map((line) =>
+        this.row(GUTTER + line, style),
+      );
     const outputs = result.kind === 'ran' ? [result.stdout, result.stderr, result.value] : [];
     // The first line of a diagnostic says what happened, and the rest repeats the source.
     const errors = result.diagnostics.split('\n').filter((line) => /^(error|warning)\b/.test(line));
@@ -98,7 +101,8 @@ export class Transcript {
   }
 }
 
-function abridged(lines: readonly string[], most: number): readonly string[] {
+function abridged(lines: readonly string[], most: number, isPartial = false): readonly string[] {
   if (lines.length <= most + 1) return lines;
-  return [...lines.slice(0, most / 2), `… ${lines.length - most} more lines`, ...lines.slice(-most / 2)];
+  const gap = isPartial ? '… many more lines' : `… ${lines.length - most} more lines`;
+  return [...lines.slice(0, most / 2), gap, ...lines.slice(-most / 2)];
 }
