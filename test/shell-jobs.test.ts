@@ -241,6 +241,21 @@ describe('jobs', () => {
     expect(await answer(shell, 'fg', 'it')).toMatch(/got it$/);
   });
 
+  test('a program that is slow to obey Ctrl-Z is not told twice', async () => {
+    const slow = `const fs = require('fs');
+      process.on('SIGTSTP', () => {
+        fs.appendFileSync('heard', 'x');
+        setTimeout(() => process.kill(process.pid, 'SIGSTOP'), 200);
+      });
+      process.stdin.resume();
+      console.error('on');`;
+    const shell = await startShell({ files: { 'slow.cjs': slow } });
+    shell.enter(`sleep 300 | ${process.execPath} slow.cjs`);
+    await shell.saw('on');
+    expect(await shell.press(KEYS.ctrlZ)).toContain('[1] stopped');
+    expect(shell.read('heard')).toBe('x');
+  });
+
   test('a stop within a hook is undone', async () => {
     const files = { 'p.ral': `[name: p, hooks: [chpwd: { |_| sh -c 'kill -STOP $$; echo went on' }]]` };
     const shell = await startShell({ files });

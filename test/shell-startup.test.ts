@@ -52,6 +52,24 @@ describe('the loop', () => {
     expect(await shell.run('cd -; ls')).toBe('file');
     expect(await shell.run(`echo 'a; cd; b' cd; cd # home`)).toBe('a; cd; b cd');
     expect(await shell.run('pwd')).toBe(shell.home);
+    expect(await shell.run('cd /usr; cd /etc; within [dir: /] { cd /tmp }; cd -; pwd')).toBe('/usr');
+    expect(await shell.run(`posix 'cd /'; if true { cd - }; pwd`)).toBe('/usr');
+  });
+
+  test('`history` writes the entries as text, unless the session has a command of that name', async () => {
+    const earlier = `${JSON.stringify({ v: 1, text: 'echo "$odd \x1b[2J"' })}\n`;
+    const shell = await startShell({ args: [], files: { '.local/state/ral/history': earlier } });
+    expect(await shell.run('history')).toBe('echo "$odd \\u{1b}[2J"\nhistory');
+    expect(await shell.run('echo history')).toBe('history');
+    expect(await shell.run('history 3 | head -n 2')).toBe('history\necho history');
+    await shell.run('let history = { echo mine }');
+    expect(await shell.run('history')).toBe('mine');
+  });
+
+  test("SIGUSR1 ends it in good order, and does not open Node's inspector", async () => {
+    const shell = await startShell();
+    process.kill(shell.pid, 'SIGUSR1');
+    expect(await shell.exited()).toMatchObject({ status: 138 });
   });
 
   test("`watch` output and a worker's end appear while the shell waits for a line", async () => {

@@ -19,6 +19,8 @@ import type { Gather } from './workers/gather.ts';
 /** Changed in place by `cd` and `set-env`. A pipeline stage or a worker gets a copy, so its fields are immutable. */
 export interface ShellState {
   cwd: string;
+  /** Where `cd -` leads, at a prompt. */
+  previousCwd?: string | undefined;
   environment: Environment;
   bash: BashState;
 }

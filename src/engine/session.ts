@@ -68,6 +68,8 @@ export class Session {
   readonly jobs = new JobTable(this);
   readonly compiler = new Compiler();
   readonly standard: StandardNames;
+  /** Its turns are typed at the shell's prompt. */
+  readonly isInteractive: boolean;
   recursionLimit: number;
   readonly sandboxes: Sandboxes;
   readonly ceilings: Ceilings;
@@ -100,6 +102,7 @@ export class Session {
       bash: FRESH_BASH,
     };
     this.standard = new StandardNames(attach.builtins);
+    this.isInteractive = attach.builtins.includes('plugins');
     this.recursionLimit = attach.recursionLimit ?? DEFAULT_RECURSION_LIMIT;
     this.strayMark = attach.strays.kind === 'end' ? attach.strays.mark : undefined;
     this.adoptsOrphans = this.strayMark !== undefined && adoptOrphans();

@@ -54,6 +54,7 @@ const readProc = (path: string) => whileAlive(() => readFileSync(`/proc/${path}`
 export interface ProcessInfo {
   readonly pid: number;
   readonly name: string;
+  readonly parent: number;
   readonly group: number;
   readonly session: number;
   readonly hasTerminal: boolean;
@@ -69,11 +70,12 @@ export function processInfo(pid: number): ProcessInfo | undefined {
   if (!stat) return undefined;
   const nameEnd = stat.lastIndexOf(')');
   const fields = stat.slice(nameEnd + 2).split(' ');
-  const [state, , group, session, terminal, foreground] = fields;
+  const [state, parent, group, session, terminal, foreground] = fields;
   if (state === 'Z' || state === 'X') return undefined;
   return {
     pid,
     name: stat.slice(stat.indexOf('(') + 1, nameEnd),
+    parent: Number(parent),
     group: Number(group),
     session: Number(session),
     hasTerminal: terminal !== '0',
@@ -84,12 +86,21 @@ export function processInfo(pid: number): ProcessInfo | undefined {
 
 /** Whether the process catches, ignores or blocks the signal. It may have ended, if it has not been reaped. */
 export function handlesSignal(pid: number, signal: number): boolean {
+  return treatmentOf(pid, signal).includes(true);
+}
+
+export function catchesSignal(pid: number, signal: number): boolean {
+  return treatmentOf(pid, signal)[2] === true;
+}
+
+/** Whether the signal is blocked, ignored and caught. */
+function treatmentOf(pid: number, signal: number): boolean[] {
   const stat = readProc(`${pid}/stat`) ?? '';
   const masks = stat
     .slice(stat.lastIndexOf(')') + 2)
     .split(' ')
     .slice(29, 32);
-  return masks.some((mask) => (Number(mask) & (1 << (signal - 1))) !== 0);
+  return masks.map((mask) => (Number(mask) & (1 << (signal - 1))) !== 0);
 }
 
 export function isStillRunning({ pid, startTime }: ProcessInfo): boolean {

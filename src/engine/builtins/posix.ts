@@ -64,6 +64,7 @@ function takeSnapshot(file: number, start: number): void {
       shell.cwd = cwd;
       tell(`the directory stays ${cwd}: ${refusal}`);
     }
+    if (shell.cwd !== cwd) shell.previousCwd = cwd;
     // What confinement did to bash's environment is not the source's doing.
     const imposed = authority
       .environmentChanges(before)

@@ -61,7 +61,12 @@ export const sessionBuiltins: readonly BuiltinDefinition[] = [
     help: 'Change the working directory. The change lasts beyond the block and the turn, unless `within [dir: …]` undoes it.',
     run: (path: string) => {
       requireVerb('chdir', 'cd');
-      context().shell.cwd = enterableDirectory('cd', path);
+      const { shell, session } = context();
+      const goesBack = path === '-' && session.isInteractive;
+      const wanted = goesBack ? (shell.previousCwd ?? fail('cd: there is no previous directory')) : path;
+      const cwd = enterableDirectory('cd', wanted);
+      if (cwd !== shell.cwd) shell.previousCwd = shell.cwd;
+      shell.cwd = cwd;
       return null;
     },
   },

@@ -33,7 +33,7 @@ export function* within({ dir, env = Dict.empty, handlers, handler }: WithinOpti
   if (changes.length > 0) shell.environment = shell.environment.with(changes);
   shell.cwd = cwd ?? shell.cwd;
   const undo = (state: ShellState) => {
-    if (cwd !== undefined) state.cwd = before.cwd;
+    if (cwd !== undefined) Object.assign(state, { cwd: before.cwd, previousCwd: before.previousCwd });
     if (changes.length > 0) state.environment = state.environment.restoring(env.keys(), before.environment);
   };
   const forget = foreground?.noteScopedChange?.(shell, undo);

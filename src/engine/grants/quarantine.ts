@@ -19,7 +19,8 @@ export function* quarantined(confinement: Confinement, shell: ShellState, body: 
   try {
     return yield* withContext({ ...confinement, shell }, body);
   } finally {
-    if (shell.cwd !== cwd) outer.cwd = confinement.authority.onHost(shell.cwd);
+    if (shell.cwd !== cwd)
+      Object.assign(outer, { previousCwd: outer.cwd, cwd: confinement.authority.onHost(shell.cwd) });
   }
 }
 

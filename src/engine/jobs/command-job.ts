@@ -16,11 +16,8 @@ import { Pause } from '../pause.ts';
 import type { Value } from '../values/value.ts';
 import { Job } from './job.ts';
 import type { Lease } from './lease.ts';
+import { urgeToStop } from './stopping.ts';
 import type { JobTable } from './table.ts';
-
-/** When one member stops, the others have this long to put the terminal right and follow, asked or not. */
-const ASK_TO_STOP_MS = 100;
-const FORCE_STOP_MS = 1000;
 
 /** Unwinds what is left of a parked job's turn, past every `try`. */
 class Dropped extends Stop {
@@ -31,7 +28,7 @@ class Dropped extends Stop {
 
 type State =
   | { readonly kind: 'running' }
-  | { readonly kind: 'stopping'; readonly signal: number; readonly timers: readonly NodeJS.Timeout[] }
+  | { readonly kind: 'stopping'; readonly signal: number; readonly stopUrging: () => void }
   | { readonly kind: 'stopped'; readonly signal: number }
   | { readonly kind: 'ended'; readonly ending: Ending };
 
@@ -135,8 +132,9 @@ export class CommandJob extends Job {
   /** Does as Ctrl-Z does if it has processes, and otherwise pauses it in place. */
   override suspend(): void {
     if (this.members.size === 0) return super.suspend();
-    this.members.signalRunning(signals.SIGTSTP);
+    // First, since a program may drop its handler as soon as it has the signal.
     this.stopped(signals.SIGTSTP);
+    this.members.signalRunning(signals.SIGTSTP);
   }
 
   override resume(): void {
@@ -149,16 +147,9 @@ export class CommandJob extends Job {
     const { members } = this;
     if (this.state.kind === 'running') {
       this.pause.holdFibers();
-      const timers = [
-        setTimeout(() => members.signalRunning(signals.SIGTSTP), ASK_TO_STOP_MS),
-        setTimeout(() => {
-          members.signalRunning(signals.SIGSTOP);
-          // A member that belongs to another user may never stop, and the prompt must still come back.
-          if (members.anyStopped) this.settle();
-        }, FORCE_STOP_MS),
-      ];
-      members.signalOutsiders(signals.SIGSTOP);
-      this.moveTo({ kind: 'stopping', signal, timers });
+      // A member that belongs to another user may never stop, and the prompt must still come back.
+      const stopUrging = urgeToStop(members, signal, () => members.anyStopped && this.settle());
+      this.moveTo({ kind: 'stopping', signal, stopUrging });
     }
     if (members.allStopped) this.settle();
   }
@@ -195,7 +186,7 @@ export class CommandJob extends Job {
   }
 
   private moveTo(state: State): void {
-    if (this.state.kind === 'stopping') for (const timer of this.state.timers) clearTimeout(timer);
+    if (this.state.kind === 'stopping') this.state.stopUrging();
     this.state = state;
     this.changes.wake();
   }

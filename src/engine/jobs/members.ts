@@ -2,7 +2,7 @@
 // all. One that lives in another POSIX session, or has moved, makes the job a set of groups.
 
 import { isSystemError } from '../../os/libc.ts';
-import { processInfo, sendSignal, signals } from '../../os/processes.ts';
+import { catchesSignal, processInfo, sendSignal, signals } from '../../os/processes.ts';
 import type { JobPlace } from '../../os/spawn.ts';
 import type { Child } from '../processes/launcher.ts';
 
@@ -61,10 +61,12 @@ export class Members {
   }
 
   signalRunning(signal: number): void {
-    this.signalEach(
-      [...this.stopped].flatMap(([child, isStopped]) => (isStopped ? [] : child)),
-      signal,
-    );
+    this.signalEach(this.running, signal);
+  }
+
+  /** Whether a member that has not stopped has a handler for the signal. */
+  runningCatch(signal: number): boolean {
+    return this.running.some((child) => child.group !== undefined && catchesSignal(child.pid, signal));
   }
 
   /** For what the terminal tells its foreground group, which these cannot be in. Returns whether there are any. */
@@ -77,6 +79,10 @@ export class Members {
   continue(): void {
     for (const child of this.stopped.keys()) this.stopped.set(child, false);
     this.signal(signals.SIGCONT);
+  }
+
+  private get running(): Child[] {
+    return [...this.stopped].flatMap(([child, isStopped]) => (isStopped ? [] : child));
   }
 
   private signalEach(children: readonly Child[], signal: number): void {

@@ -144,6 +144,11 @@ export class ShellEngine {
     return parsed.success ? parsed.output : undefined;
   }
 
+  async hasCommand(name: string): Promise<boolean> {
+    const answer = await this.ask(hookCall('ral:commands-exist', [name]));
+    return Array.isArray(answer) && answer[0] === true;
+  }
+
   /** A key reached the front-end, and not a job. It is meant for all that the person is waiting for. */
   passKey(cause: Cause): void {
     this.link?.noteInterrupt();

@@ -1,10 +1,14 @@
-// What people bring from other shells: `cd` alone, `cd -`, and lines that are really bash.
+// What people bring from other shells: `cd` alone, `history`, and lines that are really bash.
 
 import type { Report } from '../../protocol/frames.ts';
+import type { WireEntries } from '../../protocol/values.ts';
+import { printable } from './display.ts';
 import { outline, type Token } from './editor/syntax.ts';
+import type { History } from './history.ts';
 
-/** Only as the first statement: later, the line itself may have changed what the previous directory is. */
-const CD_BACK = /^(\s*cd)\s+-(?=[ \t]*(?:$|[;\n]|#))/;
+/** History is on this side, so the front-end stands in for this command, unless the session has one of its own. */
+export const HISTORY_COMMAND = 'history';
+const HISTORY_VARIABLE = 'history-text';
 const SYNTAX_CODE = /^[LP]/;
 /** The hints for a bash builtin, a pattern that was not expanded, and an exported variable. */
 const BASH_HINT = /`posix |!\{glob |!\{env\}\[/;
@@ -20,9 +24,25 @@ export function withHome(line: string): string {
   }, line);
 }
 
-/** The line with `variable` in the place of the `-` of a leading `cd -`, if it has one. */
-export function withPrevious(line: string, variable: string): string | undefined {
-  return CD_BACK.test(line) ? line.replace(CD_BACK, (_, cd) => `${cd} $${variable}`) : undefined;
+/** The line with each `history [COUNT]` made to write those entries, which are given as data. */
+export function withHistory(
+  line: string,
+  history: History,
+): { line: string; bindings: WireEntries } | undefined {
+  if (!line.includes(HISTORY_COMMAND)) return undefined;
+  const { tokens } = outline(line);
+  const [keys, values]: [string[], string[]] = [[], []];
+  const rewritten = tokens.reduceRight((text, { kind, value, position, start, end }, index) => {
+    if (kind !== 'word' || position !== 'command' || value !== HISTORY_COMMAND) return text;
+    const next = tokens[index + 1];
+    const count = next?.kind === 'word' && /^\d+$/.test(next.value) ? next : undefined;
+    if (next?.kind === 'word' && count === undefined) return text;
+    const entries = history.recent(Number(count?.value ?? Number.POSITIVE_INFINITY)).reverse();
+    keys.push(`${HISTORY_VARIABLE}-${keys.length + 1}`);
+    values.push(printable(entries.map((entry) => `${entry}\n`).join('')));
+    return `${text.slice(0, start)}to-string $${keys.at(-1)}${text.slice(count?.end ?? end)}`;
+  }, line);
+  return keys.length === 0 ? undefined : { line: rewritten, bindings: { keys, values } };
 }
 
 export function failedAsBash({ kind, status, diagnostics: [first] }: Report): boolean {

@@ -69,7 +69,13 @@ export class History {
 
   /** Latest first. */
   recent(count: number): string[] {
-    return Array.from({ length: count }, (_, age) => this.at(age)).filter((entry) => entry !== undefined);
+    const entries: string[] = [];
+    while (entries.length < count) {
+      const entry = this.at(entries.length);
+      if (entry === undefined) break;
+      entries.push(entry);
+    }
+    return entries;
   }
 
   /** The latest entry that extends `prefix`, among those decoded so far. */

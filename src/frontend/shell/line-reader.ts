@@ -4,6 +4,8 @@
 // The terminal's open file is shared with commands, so a surface never makes it non-blocking, and takes
 // no byte past the end of the line where it can help it: what was typed ahead may be for the command.
 
+import type { History } from './history.ts';
+
 export type Input =
   | { readonly kind: 'line'; readonly text: string }
   | { readonly kind: 'interrupt' }
@@ -20,6 +22,8 @@ export interface ReadRequest {
 export interface LineReader {
   /** How the key for `bashRetry` is named to a person, on a surface that has one. */
   readonly bashKey?: string;
+  /** On a surface that keeps one. */
+  readonly history?: History;
   /** One complete input, which may span lines. The cursor is left at the start of a fresh line. */
   read(request: ReadRequest): Promise<Input>;
   /** Shows whole lines. Within `read` they go above the prompt, and what is being typed is kept. */

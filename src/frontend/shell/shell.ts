@@ -9,7 +9,7 @@ import { SessionError } from '../engine-client.ts';
 import type { Route } from '../route.ts';
 import { PROMPT_SOURCE, showDiagnostics, showValue, unfinishedWork } from './display.ts';
 import { hookCall, type SessionState, ShellEngine, type TurnOptions } from './engine.ts';
-import { failedAsBash, withHome, withPrevious } from './habits.ts';
+import { failedAsBash, HISTORY_COMMAND, withHistory, withHome } from './habits.ts';
 import type { Input, LineReader } from './line-reader.ts';
 import { Notices } from './notices.ts';
 import { type ServiceHost, ShellServices } from './services.ts';
@@ -19,8 +19,8 @@ import { ShellTerminal } from './terminal.ts';
 const FALLBACK_PROMPT = '❯ ';
 /** Engines that may die in a row before the shell gives up, without one of them reaching a prompt. */
 const START_ATTEMPTS = 3;
-const PREVIOUS = 'previous-directory';
-const ENDING_SIGNALS = ['SIGHUP', 'SIGTERM'] as const;
+/** Left to Node, SIGUSR1 would open the inspector. */
+const ENDING_SIGNALS = ['SIGHUP', 'SIGTERM', 'SIGUSR1'] as const;
 
 /** Unwinds the loop. */
 class Leave {
@@ -53,7 +53,6 @@ class Shell implements ServiceHost {
   private reader: LineReader | undefined;
   private restarting: Promise<void> | undefined;
   private endingStatus: number | undefined;
-  private previousDirectory: string | undefined;
   private promptFaults = '';
   private lastStatus = 0;
   private bashRetry: string | undefined;
@@ -69,7 +68,7 @@ class Shell implements ServiceHost {
     await Promise.all([this.start(), preloadSurface(this.terminal)]);
     const wanted = this.request.surface ?? this.state.settings.surface;
     this.reader = await openSurface(wanted, this.terminal, new ShellServices(this));
-    for (const { line, report } of this.engine.earlier ?? []) await this.conclude(line, line, await report);
+    for (const { line, report } of this.engine.earlier ?? []) await this.conclude(line, await report);
     for (;;) {
       const input = await this.read(this.reader);
       if (input.kind === 'end') await this.endInput();
@@ -183,7 +182,8 @@ class Shell implements ServiceHost {
     const work = unfinishedWork(this.state);
     this.notices.jobHasTerminal = false;
     await this.start();
-    if (this.state.cwd !== cwd) await this.engine.turn(source('cd $directory'), seeding('directory', cwd));
+    const bindings = { keys: ['directory'], values: [cwd] };
+    if (this.state.cwd !== cwd) await this.engine.turn(source('cd $directory'), { bindings });
     const lost = `bindings and environment changes${work && `, and ${work}`}`;
     this.tell(`ral: ${loss.message}; a fresh engine is running, without the old one's ${lost}\n`);
   }
@@ -214,10 +214,7 @@ class Shell implements ServiceHost {
       engine.ask(hookCall('ral:prompt'), { onOutput: (bytes) => output.push(bytes) }),
     ]);
     if (engine.loss) await this.recover();
-    else if (state) {
-      if (state.cwd !== this.state.cwd) this.previousDirectory = this.state.cwd;
-      this.state = state;
-    }
+    else if (state) this.state = state;
     const faults = Buffer.concat(output).toString();
     if (faults !== this.promptFaults) this.tell(faults);
     this.promptFaults = faults;
@@ -226,32 +223,32 @@ class Shell implements ServiceHost {
   }
 
   private async submit(text: string): Promise<void> {
-    const { previousDirectory } = this;
-    const back = withPrevious(text, PREVIOUS);
-    if (back && !previousDirectory) return void complain('cd: there is no previous directory', 1);
-    const line = withHome(back ?? text);
+    const history = this.reader?.history;
+    const listing = history && withHistory(text, history);
+    const lists = listing !== undefined && !(await this.engine.hasCommand(HISTORY_COMMAND));
+    const line = withHome(lists ? listing.line : text);
     const report = await this.engine.turn(source(line), {
-      ...(back && previousDirectory && seeding(PREVIOUS, previousDirectory)),
+      ...(lists && { bindings: listing.bindings }),
       io: 'inherit',
       stdin: 'inherit',
       terminal: 'leased',
       result: 'shown',
     });
-    await this.conclude(text, line, report);
+    await this.conclude(line, report, text);
   }
 
-  /** `text` was typed, and `line` is what ran for it. */
-  private async conclude(text: string, line: string, report: Report | undefined): Promise<void> {
+  /** `line` ran for what was `typed`. Of an earlier front-end's line only the start is known, and that must not be run again. */
+  private async conclude(line: string, report: Report | undefined, typed?: string): Promise<void> {
     const { terminal } = this;
     if (report === undefined) await terminal.evictJob();
     this.checkNotEnding();
     terminal.putRight();
-    this.bashRetry = report && failedAsBash(report) ? text : undefined;
+    this.bashRetry = report && failedAsBash(report) ? typed : undefined;
     this.lastStatus = report?.status ?? 1;
     this.show(report, line);
     if (report?.kind === 'ran' && report.outcome === 'exit')
       await this.leave(report.status, terminal.controlsJobs);
-    else this.warnedOfExit &&= text.trim() === 'jobs';
+    else this.warnedOfExit &&= line.trim() === 'jobs';
   }
 
   private show(report: Report | undefined, line: string): void {
@@ -287,9 +284,6 @@ class Shell implements ServiceHost {
 }
 
 const source = (text: string): Program => ({ kind: 'source', name: PROMPT_SOURCE, text });
-const seeding = (name: string, value: string): TurnOptions => ({
-  bindings: { keys: [name], values: [value] },
-});
 
 function startingDirectory(): string {
   try {

@@ -3,6 +3,7 @@
 
 import * as v from 'valibot';
 import { commonPrefix } from '../../../language/syntax/words.ts';
+import { HISTORY_COMMAND } from '../habits.ts';
 import type { Decoration, EditorServices, EditorState } from '../line-reader.ts';
 import type { Line } from './buffer.ts';
 import { highlight } from './highlight.ts';
@@ -31,7 +32,7 @@ export const toUnits = (text: string, count: number) =>
 
 export class Advisor {
   private readonly ended = new AbortController();
-  private readonly commands = new Map<string, boolean>();
+  private readonly commands = new Map([[HISTORY_COMMAND, true]]);
   private isAskingOfCommands = false;
   /** The verdicts last shown, in order. A name keeps its colour as it grows, until its own verdict comes. */
   private verdicts: boolean[] = [];

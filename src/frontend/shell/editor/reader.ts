@@ -31,7 +31,11 @@ export class EditingReader implements LineReader {
   private readonly around: Surroundings;
   private prompt: Prompt | undefined;
 
-  constructor(terminal: ShellTerminal, services: EditorServices, history: History) {
+  constructor(
+    terminal: ShellTerminal,
+    services: EditorServices,
+    readonly history: History,
+  ) {
     this.around = { screen: new Screen(terminal), services, history, memory: { kills: [] }, pushed: [] };
   }
 
@@ -39,7 +43,7 @@ export class EditingReader implements LineReader {
     return new Promise((resolve) => {
       this.prompt = new Prompt(request, this.around, (input) => {
         this.prompt = undefined;
-        if (input.kind === 'line') this.around.history.add(input.text);
+        if (input.kind === 'line') this.history.add(input.text);
         resolve(input);
       });
       this.prompt.start();
