@@ -212,7 +212,7 @@ const toBridge: Record<string, ToBridge> = {
       stderr: 'stdout',
       terminal: { columns: 80, rows: 24, modes, jobControl: true, returnsUnread: true, dispensable: false },
     },
-    session: { name: 'work', bookmark: { instance: 'c41d', sequence: 7 } },
+    session: { name: 'work', bookmark: { instance: 'c41d', sequence: 7 }, silenceMs: 30_000 },
   },
   'a dispatch with keys typed ahead': { ...dispatch, typedAhead: bytes('y\n') },
   input: { ...control, kind: 'input', stream: 'terminal', bytes: bytes('\x03') },

@@ -130,7 +130,32 @@ describe('a front-end that comes back', () => {
   });
 });
 
+describe('a front-end that holds the output up', () => {
+  const flood = `sh -c 'echo on; ${UNTIL_GO}; head -c 20000000 /dev/zero; touch done'`;
+
+  test('is dropped once it is silent, and the work goes on', async () => {
+    const args = [RAL, '--session', 'work', '--link-timeout', '3', '-c', flood];
+    const { child, ended } = startProgram(process.execPath, args, { cwd: world.cwd });
+    await new Promise((started) => child.stdout.once('data', started));
+    child.kill('SIGSTOP');
+    onTestFinished(() => void child.kill('SIGKILL'));
+    go();
+    await eventually(() => existsSync(`${world.cwd}/done`)).toBe(true);
+    child.kill('SIGCONT');
+    expect(await ended).toMatchObject({
+      status: 255,
+      stderr: expect.stringContaining("the same command returns to the session 'work'"),
+    });
+    expect(await batch('')).toMatchObject({ status: 0, stderr: expect.stringContaining('were dropped') });
+  });
+});
+
 describe('batch runs', () => {
+  test('cannot join the session that is running them', async () => {
+    const { stderr } = await batch(`${process.execPath} ${RAL} --session work -c true`);
+    expect(stderr).toContain("ral: this is running inside the session 'work', and so cannot join it\n");
+  });
+
   test('share state, and each has its own input', async () => {
     expect(await batch('let x = "1"; head -c 2', { input: 'a\nunread\n' })).toMatchObject({
       status: 0,

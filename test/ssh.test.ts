@@ -55,7 +55,9 @@ describe('a link cut under vim', () => {
   test('loses nothing, when it has one', async () => {
     const args = named('editing');
     const { shell } = await typeInVim(args);
-    expect(shell.screen()).toContain("the session 'editing' goes on there");
+    expect(shell.screen()).toMatch(
+      /^ral: the link was lost: .*; the same command returns to the session 'editing'$/m,
+    );
     const again = startTerminal(SHELL[0], [...SHELL.slice(1), ...args], {
       cwd: shell.home,
       env: { RAL_SESSIONS_DIR: scratchDirectory() },

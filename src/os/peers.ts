@@ -3,6 +3,7 @@
 import { readlinkSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { checked, libc } from './libc.ts';
+import { processInfo } from './processes.ts';
 
 const SOL_SOCKET = 1;
 const SO_PEERCRED = 17;
@@ -18,12 +19,8 @@ const flock = libc<[number, number]>('int flock(int fd, int operation)');
  * own, and nothing in one can leave them.
  */
 export function peerIsOurs(socket: Socket): boolean {
-  // Node has no public way to a socket's descriptor.
-  const { fd } = (socket as unknown as { _handle: { fd: number } })._handle;
-  const credentials = new Uint32Array(3);
   try {
-    checked(getsockopt(fd, SOL_SOCKET, SO_PEERCRED, credentials, Uint32Array.of(credentials.byteLength)));
-    const [pid, user] = credentials;
+    const [pid, user] = credentialsOf(socket);
     return (
       user === process.geteuid?.() &&
       readlinkSync(`/proc/${pid}/ns/pid`) === readlinkSync('/proc/self/ns/pid')
@@ -31,6 +28,23 @@ export function peerIsOurs(socket: Socket): boolean {
   } catch {
     return false;
   }
+}
+
+/** Whether the peer started this process, or one that did, and so on. */
+export function peerIsAncestor(socket: Socket): boolean {
+  const [peer] = credentialsOf(socket);
+  let pid = process.ppid;
+  while (pid > 1 && pid !== peer) pid = processInfo(pid)?.parent ?? 0;
+  return pid === peer;
+}
+
+/** The peer's process, user and group. */
+function credentialsOf(socket: Socket): Uint32Array {
+  // Node has no public way to a socket's descriptor.
+  const { fd } = (socket as unknown as { _handle: { fd: number } })._handle;
+  const credentials = new Uint32Array(3);
+  checked(getsockopt(fd, SOL_SOCKET, SO_PEERCRED, credentials, Uint32Array.of(credentials.byteLength)));
+  return credentials;
 }
 
 /** Returns whether it was done. A lock ends with its process. */

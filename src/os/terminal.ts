@@ -125,6 +125,16 @@ export function rememberModes(terminal: number): () => void {
   };
 }
 
+/** Settings made with `stty` stand, unless lines could no longer be read or shown under them. Returns those now in force. */
+export function keepCooked(terminal: number, lastCooked: Modes | undefined): Modes | undefined {
+  const modes = readModes(terminal);
+  if (modes && isCooked(modes)) return modes;
+  writeModes(terminal, lastCooked);
+  return lastCooked;
+}
+
+export const DEFAULT_SIZE = { columns: 80, rows: 24 };
+
 /** Undefined for anything but a terminal that has been told its size. */
 export function windowSize(terminal: number): { columns: number; rows: number } | undefined {
   const size = new Uint16Array(4);

@@ -62,7 +62,9 @@ const BridgeAttach = v.strictObject({
   inheritEnvironment: v.optional(v.boolean()),
   endpoint: v.variant('kind', [Streamed, ...Attach.entries.endpoint.options]),
   /** Joins the session of this name, or starts it. It outlives the link. */
-  session: v.optional(v.strictObject({ name: SessionName, bookmark: v.optional(Bookmark) })),
+  session: v.optional(
+    v.strictObject({ name: SessionName, bookmark: v.optional(Bookmark), silenceMs: v.optional(Count) }),
+  ),
 });
 
 const BridgeDispatch = v.strictObject({

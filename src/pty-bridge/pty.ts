@@ -15,6 +15,7 @@ import {
   fromPortable,
   isCanonical,
   isCooked,
+  keepCooked,
   type Modes,
   readModes,
   windowSize,
@@ -136,13 +137,11 @@ export class Pty {
     }
   }
 
-  /** After a turn. Settings made with `stty` stand, unless lines could no longer be read or shown under them. */
+  /** After a turn. */
   putRight(): void {
     this.repainting?.finish();
     makeBlocking(this.slave);
-    const { modes } = this;
-    if (modes && isCooked(modes)) this.cookedModes = modes;
-    else writeModes(this.master, this.cookedModes);
+    this.cookedModes = keepCooked(this.master, this.cookedModes);
   }
 
   /** For keys that the person has already seen. */

@@ -15,6 +15,7 @@ import type {
 import { type Connection, type Link, validateEngineFrame } from '../protocol/connection.ts';
 import { forwardable } from '../protocol/forwarding.ts';
 import type { Cause, Control, EngineFrame, Event, Survivor } from '../protocol/frames.ts';
+import { INTERRUPTS_TO_ABORT } from '../protocol/interrupts.ts';
 import { PROTOCOL_VERSION } from '../protocol/limits.ts';
 import { withResolvers } from '../protocol/resolvers.ts';
 import { childTransport } from '../protocol/transports/child.ts';
@@ -26,8 +27,6 @@ import { Ledger } from './ledger.ts';
 
 /** Well after the engine's own limit on its cleanup. */
 const CLOSE_LIMIT_MS = 12_000;
-/** The first Ctrl-C starts the cleanup. This many give up on it. */
-const KEYS_TO_ABORT = 3;
 /** A front-end without job control takes the keyboard only when the modes say that it is wanted. */
 const MODES_POLL_MS = 100;
 const TITLE_LENGTH = 200;
@@ -279,7 +278,7 @@ export class Relay {
     const [id] = this.turns.keys();
     if (id === undefined) return;
     if (key !== 'SIGTSTP') {
-      const insists = this.endpoint?.request.terminal?.jobControl && ++this.keysHeard >= KEYS_TO_ABORT;
+      const insists = this.endpoint?.request.terminal?.jobControl && ++this.keysHeard >= INTERRUPTS_TO_ABORT;
       if (insists) this.cancelAll('aborted');
       else this.cancelAll(key === 'SIGINT' ? 'interrupted' : 'aborted', true);
     } else if (this.jobHasTerminal) {

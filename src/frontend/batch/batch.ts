@@ -7,11 +7,12 @@ import { processInfo } from '../../os/processes.ts';
 import { environmentEntries, logicalDirectory } from '../../os/startup.ts';
 import type { Transport } from '../../protocol/connection.ts';
 import type { Cause, Report } from '../../protocol/frames.ts';
+import { INTERRUPTS_TO_ABORT } from '../../protocol/interrupts.ts';
 import { complain, type RunRequest, say, UsageError } from '../command-line.ts';
 import { type ClientOptions, EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
 import type { Route } from '../route.ts';
 import { readScript } from './script.ts';
-import { onSignals, SIGNALS_TO_ABORT } from './signals.ts';
+import { onSignals } from './signals.ts';
 
 export async function runBatch(request: RunRequest, route: Route): Promise<number> {
   keepStderrBlocking();
@@ -106,7 +107,7 @@ function runTurn(client: EngineClient, turn: TurnRequest): Promise<Report> {
     const relay = (cause: Cause) => {
       const mayBeKey = cause !== 'terminated' && processInfo(process.pid)?.inForeground;
       if (mayBeKey) client.cancel(id, cause, true);
-      else client.cancel(id, ++insistence >= SIGNALS_TO_ABORT ? 'aborted' : cause);
+      else client.cancel(id, ++insistence >= INTERRUPTS_TO_ABORT ? 'aborted' : cause);
     };
     onSignals(relay);
   });

@@ -4,12 +4,13 @@ import { describeSystemError } from '../../os/libc.ts';
 import { windowSize } from '../../os/terminal.ts';
 import type { EarlierTurn } from '../../protocol/bridge-frames.ts';
 import type { Report } from '../../protocol/frames.ts';
+import { INTERRUPTS_TO_ABORT } from '../../protocol/interrupts.ts';
 import { oneLine } from '../../protocol/transports/handshake.ts';
 import { complain, type RunRequest, say } from '../command-line.ts';
 import { type ClientOptions, EngineClient, type SessionError, type TurnRequest } from '../engine-client.ts';
 import type { ProgramLink } from '../remote/program-link.ts';
 import type { OpenLink } from '../route.ts';
-import { onSignals, SIGNALS_TO_ABORT } from './signals.ts';
+import { onSignals } from './signals.ts';
 
 export class BridgedRun {
   readonly client: EngineClient;
@@ -46,7 +47,7 @@ export class BridgedRun {
     });
     onSignals((cause, signal) => {
       if (isNamed && signal === 'SIGHUP') return void this.client.close();
-      const insists = ++this.signalsHeard >= SIGNALS_TO_ABORT;
+      const insists = ++this.signalsHeard >= INTERRUPTS_TO_ABORT;
       for (const id of this.ids) this.client.cancel(id, insists ? 'aborted' : cause);
       link.noteInterrupt();
     });
@@ -74,9 +75,8 @@ export class BridgedRun {
     };
   }
 
-  /** Tells of a session that could not be reached, or was lost. */
   complainOf(error: SessionError): number {
-    return complain(error.message + this.link.advice, this.link.lostStatus);
+    return this.link.complainOf(error);
   }
 
   private adopt(turns: readonly EarlierTurn[]): void {

@@ -10,8 +10,6 @@ const SIGNAL_CAUSES = {
   // Left to Node, it would open the inspector.
   SIGUSR1: 'terminated',
 } as const;
-/** The first signal starts the cleanup. This many give up on it. */
-export const SIGNALS_TO_ABORT = 3;
 
 export function onSignals(hear: (cause: Cause, signal: string) => void): void {
   for (const [signal, cause] of Object.entries(SIGNAL_CAUSES)) process.on(signal, () => hear(cause, signal));

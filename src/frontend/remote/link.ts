@@ -67,7 +67,8 @@ export class BridgeLink implements FarEnd {
   private acknowledging: NodeJS.Immediate | undefined;
   private eventsPassed = 0;
   private creditOwed = 0;
-  private reason: string | undefined;
+  /** Why the link was closed. */
+  protected reason: string | undefined;
 
   constructor(private readonly options: LinkOptions) {
     const { via, name } = options;
@@ -152,8 +153,9 @@ export class BridgeLink implements FarEnd {
   }
 
   private attach(frame: Attach): void {
-    const { name, local, surroundings } = this.options;
-    const session = name === undefined ? undefined : { name, bookmark: this.bookmarks?.read() };
+    const { name, local, surroundings, linkTimeoutMs } = this.options;
+    const silenceMs = linkTimeoutMs && Math.ceil(linkTimeoutMs);
+    const session = name === undefined ? undefined : { name, bookmark: this.bookmarks?.read(), silenceMs };
     this.connection.send({ ...frame, ...surroundings, endpoint: local.endpoint, session });
   }
 
@@ -260,7 +262,8 @@ export class BridgeLink implements FarEnd {
     this.watch.stop();
     this.backlog.push(() => {
       const { state, instance, seen: sequence } = this;
-      const reason = this.reason ?? diagnosis;
+      this.reason ??= diagnosis;
+      const { reason } = this;
       this.state = 'ended';
       if (state !== 'ended') this.loss ??= 'link';
       if (instance !== undefined && this.loss === 'link') this.bookmarks?.write({ instance, sequence });

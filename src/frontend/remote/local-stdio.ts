@@ -6,6 +6,7 @@ import { Inlet, isPipe, Outlet } from '../../os/flow.ts';
 import { identityOf } from '../../os/handles.ts';
 import { isSystemError } from '../../os/libc.ts';
 import {
+  DEFAULT_SIZE,
   foregroundGroup,
   fromPortable,
   isCooked,
@@ -23,7 +24,6 @@ import { giveKeysBack, takeReturnedKeys } from '../typed-ahead.ts';
 import { KeyboardRelay } from './keyboard-relay.ts';
 import type { EndpointEvent, FarEnd, LocalEnd } from './local-end.ts';
 
-const DEFAULT_SIZE = { columns: 80, rows: 24 };
 const NEWLINE = 10;
 /** How long keys that were typed ahead stay here, if the turn shows no sign of wanting them. */
 const HESITATION_MS = 1000;

@@ -2,7 +2,8 @@
 
 import { stripVTControlCharacters } from 'node:util';
 import type { NamedSession } from '../../protocol/bridge-frames.ts';
-import { say } from '../command-line.ts';
+import { complain, say } from '../command-line.ts';
+import type { SessionError } from '../engine-client.ts';
 import { BridgeLink, type Destination } from './link.ts';
 import { LocalStdio, type StdioOptions } from './local-stdio.ts';
 
@@ -19,7 +20,6 @@ export interface ProgramLinkOptions extends StdioOptions {
 }
 
 export class ProgramLink extends BridgeLink {
-  readonly lostStatus = LOST_STATUS;
   readonly stdio: LocalStdio;
   private readonly name: string | undefined;
 
@@ -52,10 +52,15 @@ export class ProgramLink extends BridgeLink {
     this.name = destination.name;
   }
 
-  /** What to add to the news of a loss. */
-  get advice(): string {
-    return this.loss === 'link' && this.wasNamed
-      ? `; the session '${this.name}' goes on there, and the same command returns to it`
-      : '';
+  /** Tells of a session that could not be reached, or that this run has lost. Returns the status for that. */
+  complainOf(error: SessionError): number {
+    return complain((this.wasNamed && this.newsOfNamed()) || error.message, LOST_STATUS);
+  }
+
+  private newsOfNamed(): string | undefined {
+    const session = `the session '${this.name}'`;
+    if (this.loss === 'taken-over') return `another front-end has taken ${session} over`;
+    if (this.loss !== 'link') return undefined;
+    return `the link was lost: ${this.reason}; the same command returns to ${session}`;
   }
 }

@@ -12,15 +12,13 @@ import {
   type Program,
   type Report,
 } from '../../protocol/frames.ts';
+import { INTERRUPTS_TO_ABORT } from '../../protocol/interrupts.ts';
 import type { WireValue } from '../../protocol/values.ts';
 import { fromWire } from '../client/values.ts';
 import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
 import type { ProgramLink } from '../remote/program-link.ts';
 import type { Route } from '../route.ts';
 import type { ShellTerminal } from './terminal.ts';
-
-/** The first Ctrl-C starts the cleanup. This many give up on it, and on an engine that does not answer. */
-const KEYS_TO_ABORT = 3;
 
 const SessionState = v.object({
   cwd: v.string(),
@@ -152,7 +150,7 @@ export class ShellEngine {
   /** A key reached the front-end, and not a job. It is meant for all that the person is waiting for. */
   passKey(cause: Cause): void {
     this.link?.noteInterrupt();
-    const insists = this.terminal.controlsJobs && ++this.keysHeard >= KEYS_TO_ABORT;
+    const insists = this.terminal.controlsJobs && ++this.keysHeard >= INTERRUPTS_TO_ABORT;
     for (const id of this.outputs.keys()) {
       if (insists) this.client.cancel(id, 'aborted');
       else this.client.cancel(id, cause, true);

@@ -36,7 +36,7 @@ export async function runShell(request: RunRequest, route: Route): Promise<numbe
     if (!(error instanceof SessionError)) throw error;
     const { link } = shell.engine;
     if (link?.isAttached) shell.terminal.freshLine();
-    return complain(error.message + (link?.advice ?? ''), link?.lostStatus ?? 1);
+    return link ? link.complainOf(error) : complain(error.message, 1);
   } finally {
     await shell.close();
   }

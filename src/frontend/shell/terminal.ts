@@ -4,22 +4,22 @@ import { isTerminal, makeBlocking, openControllingTerminal } from '../../os/desc
 import { sendSignal, signals } from '../../os/processes.ts';
 import { endGroup } from '../../os/strays.ts';
 import {
+  DEFAULT_SIZE,
   foregroundGroup,
   ignoreSignals,
   isCooked,
   joinGroup,
+  keepCooked,
   type Modes,
   ownGroup,
   readModes,
   setForegroundGroup,
   windowSize,
-  writeModes,
 } from '../../os/terminal.ts';
 import { say } from '../command-line.ts';
 import type { LocalStdio } from '../remote/local-stdio.ts';
 import { RESET_SCREEN } from '../screen-reset.ts';
 
-const DEFAULT_SIZE = { columns: 80, rows: 24 };
 /** An orphaned group cannot be stopped, so it would wait for the foreground for ever. */
 const FOREGROUND_ATTEMPTS = 16;
 
@@ -60,14 +60,12 @@ export class ShellTerminal {
     return modes !== undefined && !isCooked(modes);
   }
 
-  /** Settings made with `stty` stand, unless lines could no longer be read or shown under them. */
+  /** After a turn. */
   putRight(): void {
     if (!this.controlsJobs) return;
     setForegroundGroup(0, ownGroup());
     makeBlocking(0);
-    const modes = readModes(0);
-    if (modes && isCooked(modes)) this.modes = modes;
-    else writeModes(0, this.modes);
+    this.modes = keepCooked(0, this.modes);
   }
 
   /** Writes the shell's own lines, even while a turn has the terminal. */

@@ -2,6 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { installedPath } from '../../installation.ts';
+import { peerIsAncestor } from '../../os/peers.ts';
 import { type ToBridge, validateFromBridge, validateToBridge } from '../../protocol/bridge-frames.ts';
 import type { Receiver } from '../../protocol/connection.ts';
 import { forwardable } from '../../protocol/forwarding.ts';
@@ -25,6 +26,11 @@ export function forwardToSession(name: string, frontEnd: FrontEnd): Receiver {
   async function run(): Promise<void> {
     const socket = await new SessionDirectory().reach(name, () => startSession(name));
     if (socket === undefined) throw new Error(`the session '${name}' did not start`);
+    // It would wait for the turn that is waiting for it, and be sent its own output for ever.
+    if (peerIsAncestor(socket)) {
+      socket.destroy();
+      throw new Error(`this is running inside the session '${name}', and so cannot join it`);
+    }
     session = new StreamLink(socket);
     for (const frame of early.splice(0)) session.send(frame);
     if (isClosed) session.close();

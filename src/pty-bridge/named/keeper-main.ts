@@ -14,12 +14,11 @@ import { Relay } from '../relay.ts';
 import { serve } from '../serve.ts';
 import { SessionDirectory } from './directory.ts';
 import { type Description, Query } from './queries.ts';
+import { SilenceWatch } from './silence.ts';
 
 /** Whoever started this process attaches at once, unless it has died. */
 const FIRST_ATTACH_MS = 30_000;
 const FAREWELL_MS = 5000;
-/** A front-end that has said nothing for one or two of these, while output waits for it, is taken to have gone. */
-const SILENCE_MS = 30_000;
 
 export async function main(name: string): Promise<number> {
   const startedAt = Date.now();
@@ -50,20 +49,21 @@ export async function main(name: string): Promise<number> {
   function accept(socket: Socket): void {
     if (!peerIsOurs(socket)) return void socket.destroy();
     const link = new StreamLink<FromBridge | Description>(socket);
-    const receiver = serve(link, admit);
-    let wasHeard = true;
+    let silence: SilenceWatch | undefined;
+    const receiver = serve(link, (attach) => {
+      silence = new SilenceWatch(attach.session?.silenceMs, () => {
+        if (relay?.frontEnd === link && relay.isHeldUp) socket.destroy();
+      });
+      return admit(attach);
+    });
     let isEnder = false;
     let wasRefused = false;
-    const watch = setInterval(() => {
-      if (!wasHeard && relay?.frontEnd === link && relay.isHeldUp) socket.destroy();
-      wasHeard = false;
-    }, SILENCE_MS);
     socket.on('close', () => {
-      clearInterval(watch);
+      silence?.stop();
       if (wasRefused && relay === undefined) over.resolve();
     });
     const receive = (frame: unknown) => {
-      wasHeard = true;
+      silence?.heard();
       if (!v.is(Query, frame)) {
         receiver.receive(frame);
         wasRefused = relay === undefined;
