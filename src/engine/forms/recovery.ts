@@ -27,7 +27,8 @@ export function* caught(body: Block): Steps<Value | Failure> {
   }
 }
 
-export function* attempt(body: Block, handler: Block): Steps {
+/** The form `try`. */
+export function* recover(body: Block, handler: Block): Steps {
   const result = yield* caught(body);
   return result instanceof Failure ? call1(handler, errorValue(result.record())) : result;
 }

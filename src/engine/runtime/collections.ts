@@ -2,7 +2,7 @@
 
 import { nearest } from '../../language/suggest.ts';
 import { union } from '../builtins/maps.ts';
-import { shown } from '../codecs/shown.ts';
+import { counted, shown } from '../codecs/shown.ts';
 import { fail } from '../halt.ts';
 import { reserveText } from '../machine/heap.ts';
 import { type Step, spendOn } from '../machine/registers.ts';
@@ -11,8 +11,6 @@ import { Dict, standalone } from '../values/dict.ts';
 import type { List } from '../values/list.ts';
 import { toText } from '../values/text.ts';
 import type { Value } from '../values/value.ts';
-
-const items = (count: number) => `${count} ${count === 1 ? 'item' : 'items'}`;
 
 export function interpolate(parts: readonly Value[]): string {
   let text = '';
@@ -28,7 +26,7 @@ export function interpolate(parts: readonly Value[]): string {
 export function position(list: List, index: number): Value {
   return index < list.length
     ? list.at(index)
-    : fail(`there is no position ${index} in a list of ${items(list.length)}`);
+    : fail(`there is no position ${index} in a list of ${counted(list.length, 'item')}`);
 }
 
 export function lookup(map: Dict, key: string): Value {
@@ -45,7 +43,9 @@ export function lookup(map: Dict, key: string): Value {
 
 export function matchList(list: List, count: number, hasRest: boolean): void {
   if (hasRest ? list.length >= count : list.length === count) return;
-  fail(`the pattern needs ${hasRest ? 'at least ' : ''}${items(count)}, and the list has ${list.length}`);
+  fail(
+    `the pattern needs ${hasRest ? 'at least ' : ''}${counted(count, 'item')}, and the list has ${list.length}`,
+  );
 }
 
 export function updateRecord(base: Dict, labels: readonly string[], values: readonly Value[]): Dict {

@@ -10,7 +10,7 @@ import { userName } from '../builtins/session.ts';
 import { context } from '../context.ts';
 import { audit } from '../forms/audit.ts';
 import { capture } from '../forms/capture.ts';
-import { attempt, fallback, guard } from '../forms/recovery.ts';
+import { fallback, guard, recover } from '../forms/recovery.ts';
 import { redirect } from '../forms/redirect.ts';
 import { within } from '../forms/within.ts';
 import { grant } from '../grants/grant.ts';
@@ -120,7 +120,7 @@ const runtime = lazy(
     capture: stepping(capture),
     pipeline: stepping(pipeline),
     redirect: stepping(redirect),
-    attempt: stepping(attempt),
+    recover: stepping(recover),
     fallback: stepping(fallback),
     guard: stepping(guard),
     within: stepping(within),

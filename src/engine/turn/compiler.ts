@@ -1,6 +1,5 @@
 // Compiling within a turn: under its cancel, its deadline and the heap guard, and with a cache.
 
-import { isUtf8 } from 'node:buffer';
 import { dirname, normalize } from 'node:path';
 import { type Scheme, sameScheme } from '../../language/check/index.ts';
 import {
@@ -12,6 +11,7 @@ import {
 } from '../../language/compile.ts';
 import { createSource, type Source } from '../../language/source.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { encodingProblem } from '../../os/source-text.ts';
 import { MAX_SOURCE_BYTES } from '../../protocol/limits.ts';
 import { context } from '../context.ts';
 import * as disk from '../files/disk.ts';
@@ -87,7 +87,8 @@ export function loadModule(written: string, importer: Source): LoadedModule {
       const tooLarge = `it is too large: the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MiB`;
       return { kind: 'refused', reason: disk.stat(path).isFile() ? tooLarge : 'it is not a regular file' };
     }
-    if (!isUtf8(bytes)) return { kind: 'refused', reason: 'it is not UTF-8' };
+    const problem = encodingProblem(bytes);
+    if (problem !== undefined) return { kind: 'refused', reason: problem };
     const identity = disk.realPath(path).toString();
     const name = path.includes('/../') ? identity : normalize(path);
     return { kind: 'source', identity, source: createSource(name, bytes.toString(), name) };

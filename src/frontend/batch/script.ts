@@ -1,10 +1,10 @@
 // Reading the program of a batch run.
 
-import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { readToEnd } from '../../os/descriptors.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
+import { encodingProblem } from '../../os/source-text.ts';
 import { MAX_SOURCE_BYTES } from '../../protocol/limits.ts';
 import { type ProgramSource, UsageError } from '../command-line.ts';
 
@@ -34,22 +34,7 @@ function readText(file: string | number, name: string): string {
       `cannot read ${name}: it is too large: the limit is ${MAX_SOURCE_BYTES / 2 ** 20} MiB`,
       1,
     );
-  const hasWideMark = (bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] === 0xfe && bytes[1] === 0xff);
-  if (hasWideMark || bytes.subarray(0, 2).includes(0)) {
-    throw new UsageError(
-      `cannot read ${name}: it looks like UTF-16; save it as UTF-8, or convert it with \`iconv -f UTF-16 -t UTF-8\``,
-      1,
-    );
-  }
-  if (isUtf8(bytes)) return bytes.toString();
-  const line =
-    1 +
-    bytes
-      .toString('latin1')
-      .split('\n')
-      .findIndex((text) => !isUtf8(Buffer.from(text, 'latin1')));
-  throw new UsageError(
-    `cannot read ${name}: line ${line} is not UTF-8; save it as UTF-8, or convert it with \`iconv -f LATIN1 -t UTF-8\``,
-    1,
-  );
+  const problem = encodingProblem(bytes);
+  if (problem !== undefined) throw new UsageError(`cannot read ${name}: ${problem}`, 1);
+  return bytes.toString();
 }

@@ -49,7 +49,7 @@ export function computation(scope: Scope, comp: Comp, destination: Destination):
     case 'case':
       return selection(scope, comp, destination);
     case 'try':
-      return form('attempt', value(scope, comp.body), value(scope, comp.handler));
+      return form('recover', value(scope, comp.body), value(scope, comp.handler));
     case 'fallback':
       return form('fallback', operands(comp.alternatives));
     case 'guard': {

@@ -36,7 +36,7 @@ export type RuntimeName =
   | 'capture'
   | 'pipeline'
   | 'redirect'
-  | 'attempt'
+  | 'recover'
   | 'fallback'
   | 'guard'
   | 'within'
