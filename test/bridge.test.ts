@@ -1,7 +1,7 @@
 // `--via` and `via`: stdio across a link, and links that fail.
 
 import { randomBytes } from 'node:crypto';
-import { readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openSession } from '../src/index.ts';
 import { encodeFrames } from '../src/protocol/framing.ts';
@@ -157,8 +157,12 @@ describe('one line gives the cause of', () => {
       () => 'echo one >&2; echo no route >&2; exit 9',
       /status 9 before a bridge answered: no route$/,
     ],
-    ['a command that never answers', () => 'cat > /dev/null', /no bridge answered/],
-    ['a command that echoes', () => 'cat', /malformed frame/],
+    [
+      'a command that never answers',
+      () => 'cat > /dev/null',
+      /no bridge answered: .*must lead to `ral bridge`$/,
+    ],
+    ['a command that echoes', () => 'cat', /no bridge answered: malformed frame/],
     [
       'another version',
       () => answering({ type: 'attached', version: 99, novelty: true }),
@@ -202,7 +206,10 @@ describe('the library', () => {
 
 test('a packed copy runs with an empty PATH, wherever it is moved, and without node-pty refuses only a terminal', async (context) => {
   const directory = scratchDirectory();
-  expect(await ral(['pack', `${directory}/made`])).toMatchObject({ status: 0, stderr: '' });
+  mkdirSync(`${directory}/made`);
+  const { ino } = statSync(`${directory}/made`);
+  expect(await ral(['pack', '.'], { cwd: `${directory}/made` })).toMatchObject({ status: 0, stderr: '' });
+  expect(statSync(`${directory}/made`).ino).toBe(ino);
   expect((await ral(['pack', `${directory}/made`])).stderr).toContain('is not empty');
   const moved = `${directory}/moved here`;
   renameSync(`${directory}/made`, moved);

@@ -133,6 +133,13 @@ describe('a front-end that comes back', () => {
 describe('a front-end that holds the output up', () => {
   const flood = `sh -c 'echo on; ${UNTIL_GO}; head -c 20000000 /dev/zero; touch done'`;
 
+  test('and then takes all of it leaves the next with nothing missed', async () => {
+    const slowly = `"$@" -c 'head -c 60000000 /dev/zero' | dd bs=4096 2>/dev/null | wc -c`;
+    const args = ['-c', slowly, 'sh', process.execPath, RAL, '--session', 'work'];
+    expect((await startProgram('sh', args, { cwd: world.cwd }).ended).stdout).toBe('60000000\n');
+    expect(await batch('true')).toMatchObject({ status: 0, stderr: '' });
+  });
+
   test('is dropped once it is silent, and the work goes on', async () => {
     const args = [RAL, '--session', 'work', '--link-timeout', '3', '-c', flood];
     const { child, ended } = startProgram(process.execPath, args, { cwd: world.cwd });
@@ -225,6 +232,7 @@ describe('the shell', () => {
     }
     terminal.type(quit);
     await terminal.waitFor(/❯$/);
+    expect(terminal.screen()).toContain(`ral: picking up \`${line}\``);
     terminal.type('stty size\r');
     await terminal.waitFor('40 120');
   });

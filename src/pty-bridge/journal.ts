@@ -36,7 +36,7 @@ export class Journal {
   private toldDropped = 0;
   /** Events before this were sent to someone. */
   private sentUpTo = 0;
-  /** Dropped after they were sent, so only a bookmark can say whether they were missed. */
+  /** Dropped after they were sent, so only an acknowledgement or a bookmark can say whether they were missed. */
   private droppedInDoubt: { readonly sequence: number; readonly bytes: number }[] = [];
   private nextId = 1;
 
@@ -68,9 +68,8 @@ export class Journal {
 
   /** What to tell a front-end that has come, and the events to send it. */
   resume(bookmark: Bookmark | undefined): { state: Omit<NamedSession, 'resumed'>; events: BridgeEvent[] } {
-    const seenUpTo = bookmark?.instance === this.instance ? bookmark.sequence : 0;
-    this.forget(seenUpTo);
-    for (const { sequence, bytes } of this.droppedInDoubt) if (sequence >= seenUpTo) this.dropped += bytes;
+    if (bookmark?.instance === this.instance) this.forget(bookmark.sequence);
+    for (const { bytes } of this.droppedInDoubt) this.dropped += bytes;
     this.droppedInDoubt = [];
     this.toldDropped = this.dropped;
     const { instance, nextId, dropped } = this;
@@ -85,6 +84,7 @@ export class Journal {
   }
 
   private forget(upTo: number): void {
+    this.droppedInDoubt = this.droppedInDoubt.filter(({ sequence }) => sequence >= upTo);
     for (const event of this.events.values()) {
       if (event.sequence >= upTo) return;
       this.remove(event);

@@ -6,7 +6,7 @@ import { Socket } from 'node:net';
 import { installedPath } from '../installation.ts';
 import { spawnEngine } from '../protocol/transports/child.ts';
 
-export const LEADER_KEYS = ['SIGINT', 'SIGQUIT', 'SIGTSTP'] as const;
+const LEADER_KEYS = ['SIGINT', 'SIGQUIT', 'SIGTSTP'] as const;
 export type LeaderKey = (typeof LEADER_KEYS)[number];
 
 export async function main([engineSocket, bridgeSocket]: readonly string[]): Promise<number> {

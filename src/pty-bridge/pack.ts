@@ -1,13 +1,13 @@
 // `ral pack DIR`: a copy of ral with the Node that is running it, for a machine that has neither Node nor a compiler.
 
 import {
-  chmodSync,
   cpSync,
   existsSync,
   mkdirSync,
   mkdtempSync,
   readdirSync,
   renameSync,
+  rmdirSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
@@ -50,11 +50,12 @@ export function main(args: readonly string[]): number {
   let draft: string | undefined;
   try {
     if (existsSync(target) && readdirSync(target).length > 0) return complain(`${given} is not empty`, 1);
-    mkdirSync(dirname(target), { recursive: true });
-    draft = mkdtempSync(`${target}.partial-`);
+    // The directory itself is kept, since it may be a mount or somebody's working directory.
+    mkdirSync(target, { recursive: true });
+    draft = mkdtempSync(`${target}/.partial-`);
     fill(draft);
-    chmodSync(draft, 0o755);
-    renameSync(draft, target);
+    for (const entry of readdirSync(draft)) renameSync(`${draft}/${entry}`, `${target}/${entry}`);
+    rmdirSync(draft);
   } catch (error) {
     if (draft !== undefined) rmSync(draft, { recursive: true, force: true });
     if (!isSystemError(error)) throw error;

@@ -124,7 +124,10 @@ export class BridgeLink implements FarEnd {
   }
 
   cut(reason?: string): void {
-    this.reason ??= reason;
+    const { via = 'bridge' } = this.options;
+    // A shell, or `ral` alone, waits for a script and says nothing.
+    const mayBeMistaken = !this.isAttached && !String(via).includes('bridge');
+    this.reason ??= reason && mayBeMistaken ? `${reason}; the command must lead to \`ral bridge\`` : reason;
     this.hurry();
     this.connection.kill();
   }
@@ -183,7 +186,7 @@ export class BridgeLink implements FarEnd {
   private receive(input: unknown): void {
     this.watch.heard();
     const checked = validateFromBridge(input);
-    if ('refusal' in checked) return this.cut(checked.refusal);
+    if ('refusal' in checked) return this.giveUp(checked.refusal);
     const { frame } = checked;
     if (frame.type === 'event' && frame.kind === 'pong' && frame.token === WATCH_TOKEN) return;
     if (frame.type === 'event' && frame.kind === 'input-credit')

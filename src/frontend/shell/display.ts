@@ -11,7 +11,7 @@ const paint = (style: string | undefined, text: string) => (style ? `\x1b[${styl
 
 /** What a program said is shown as text, never obeyed by the terminal. */
 export function printable(text: string): string {
-  return text.replace(/[^\P{Cc}\n]|\p{Bidi_Control}/gu, (character) => {
+  return text.replace(/[^\P{Cc}\n\t]|\p{Bidi_Control}/gu, (character) => {
     return `\\u{${character.charCodeAt(0).toString(16)}}`;
   });
 }

@@ -13,8 +13,10 @@ import {
   type Report,
 } from '../../protocol/frames.ts';
 import { INTERRUPTS_TO_ABORT } from '../../protocol/interrupts.ts';
+import { oneLine } from '../../protocol/transports/handshake.ts';
 import type { WireValue } from '../../protocol/values.ts';
 import { fromWire } from '../client/values.ts';
+import { complain } from '../command-line.ts';
 import { EngineClient, SessionError, type TurnRequest } from '../engine-client.ts';
 import type { ProgramLink } from '../remote/program-link.ts';
 import type { Route } from '../route.ts';
@@ -172,7 +174,10 @@ export class ShellEngine {
         };
         this.client.adopt(id, { report: settle, lost: () => settle() });
       });
-      if (role === 'source') this.earlier.push({ line: title, report });
+      if (role !== 'source') continue;
+      this.earlier.push({ line: title, report });
+      // It may have nothing to say for a long time.
+      complain(`picking up \`${oneLine(title, 'first')}\``, 0);
     }
   }
 }

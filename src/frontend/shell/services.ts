@@ -19,8 +19,6 @@ import type {
 import type { ShellTerminal } from './terminal.ts';
 
 const FAILURES_TO_SWITCH_OFF = 3;
-/** How much history a hook is shown, since it crosses the wire at every key. */
-const HISTORY_ENTRIES = 1000;
 
 const option = <T>(payload: v.GenericSchema<T>) =>
   v.pipe(
@@ -75,7 +73,8 @@ export class ShellServices implements EditorServices {
   }
 
   async bufferChanged(editor: EditorState, oldLine: string, signal: AbortSignal): Promise<Decoration> {
-    const event = { old_buf: oldLine, line: editor.line, pos: editor.cursor, ...surroundings(editor) };
+    const { cursor, ...rest } = editor;
+    const event = { ...rest, old_buf: oldLine, pos: cursor };
     let decoration: Decoration = { ghost: undefined, highlights: [] };
     for (const hook of this.hooks('buffer-change')) {
       const report = await this.withState(hook, event, { signal });
@@ -112,8 +111,7 @@ export class ShellServices implements EditorServices {
     const { terminal, state } = this.host;
     const hook = state.hooks.find(({ name }) => name === binding.hook);
     if (hook === undefined) return undefined;
-    const event = { line: editor.line, cursor: editor.cursor, ...surroundings(editor) };
-    const report = await this.withState(hook, event, { io: 'inherit', terminal: 'leased' });
+    const report = await this.withState(hook, editor, { io: 'inherit', terminal: 'leased' });
     if (report === undefined) await terminal.evictJob();
     terminal.putRight();
     for (const { rendered } of report?.diagnostics ?? []) say(2, rendered);
@@ -174,10 +172,6 @@ export class ShellServices implements EditorServices {
 }
 
 const keyOf = ({ load, name }: Hook) => `${load} ${name}`;
-const surroundings = ({ history, keymap }: EditorState) => ({
-  history: history.slice(0, HISTORY_ENTRIES),
-  keymap,
-});
 const wireOf = (report: Report | undefined) => (report?.kind === 'ran' ? report.value : undefined);
 
 function resultOf<T>(schema: v.GenericSchema<unknown, T>, report: Report | undefined): T | undefined {

@@ -22,6 +22,7 @@ import { overlay, STYLES } from './styles.ts';
 
 /** Keys typed after Tab wait this long for the completion, and then go ahead without it. */
 const COMPLETION_PATIENCE_MS = 400;
+/** It crosses the wire at every key. */
 const HISTORY_FOR_HOOKS = 1000;
 const MENU_ROWS = 12;
 
