@@ -123,6 +123,7 @@ const STREAMS: Case[] = [
   ['to-json $table >~ out', 'write(dumps(table))'],
   ['to-jsonl $records >~ out', 'write("".join(dumps(r) + "\\n" for r in records))'],
   ['to-csv $records >~ out', 'write_csv(records)'],
+  ['to-csv-verbatim $records >~ out', 'write_csv(records)'],
   ['fold-lines { |n _| $[$n + 1] } 0 < text.txt', 'sum(1 for _ in open("text.txt"))'],
   ['map-lines $upper < text.txt >~ out', 'write("".join(line.upper() for line in open("text.txt")))'],
   [

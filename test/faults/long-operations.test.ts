@@ -101,7 +101,7 @@ test('a cancel and a deadline each stop a glob over billions of paths', async ()
     mkdirSync(`${directory}/${level}`);
     for (const name of 'abcdefgh') symlinkSync(`../${level + 1}`, `${directory}/${level}/${name}`);
   }
-  await expectStops(session, "glob '0/**/*.txt'");
+  await expectStops(session, "let found = glob '0/**/*.txt'");
 });
 
 test('what is done in parts comes out as it would at one go', async () => {

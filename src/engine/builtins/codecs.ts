@@ -1,6 +1,7 @@
 // Between bytes and values: decoders read standard input, encoders write standard output, and the line
 // filters do both a line at a time.
 
+import { guarded } from '../codecs/csv-formulas.ts';
 import { readCsv } from '../codecs/csv-reader.ts';
 import { writeCsv } from '../codecs/csv-writer.ts';
 import { Draft } from '../codecs/draft.ts';
@@ -36,6 +37,12 @@ function* forEachLine(
     }
   }
   return null;
+}
+
+function* printCsv(name: string, rows: List, spell: (text: string) => string): Steps {
+  const draft = new Draft(name);
+  yield* writeCsv(draft, yield* rows.copied(), spell);
+  return yield* draft.print();
 }
 
 const decoders: readonly BuiltinDefinition[] = [
@@ -120,7 +127,7 @@ const decoders: readonly BuiltinDefinition[] = [
   {
     usage: 'from-csv',
     type: 'Returns [a] where a: data',
-    help: 'Read standard input as a table, giving a record for each row below the header. Every cell is text, exactly as written; convert it with `int` or `float`. Commas separate cells, unless the table plainly uses semicolons, tabs or bars, or starts with a line such as `sep=;`. Blank lines are skipped. A row of the wrong length, a repeated column name or more than 100,000 columns is a failure.',
+    help: 'Read standard input as a table, giving a record for each row below the header. Every cell is text, as written but for the apostrophe that guards a formula; convert it with `int` or `float`. Commas separate cells, unless the table plainly uses semicolons, tabs or bars, or starts with a line such as `sep=;`. Blank lines are skipped. A row of the wrong length, a repeated column name or more than 100,000 columns is a failure.',
     decoder: true,
     boundary: true,
     *steps() {
@@ -203,12 +210,14 @@ const encoders: readonly BuiltinDefinition[] = [
   {
     usage: 'to-csv rows',
     type: '[a] -> Command where a: data',
-    help: 'Write a list of records or maps as CSV, under a header of their keys in sorted order. Every row needs the same keys, and every cell must be text, a number or a Bool; otherwise nothing is written. Cells are never altered, so `from-csv` reads back the same text. That includes text starting with `=`, `+`, `-` or `@`, which a spreadsheet may run as a formula: import untrusted data there as text.',
-    *steps(rows: List) {
-      const draft = new Draft('to-csv');
-      yield* writeCsv(draft, yield* rows.copied());
-      return yield* draft.print();
-    },
+    help: 'Write a list of records or maps as CSV, under a header of their keys in sorted order. Every row needs the same keys, and every cell must be text, a number or a Bool; otherwise nothing is written. Text that a spreadsheet would run, such as `=1+1` or `@SUM(A1)`, gets an apostrophe first, which `from-csv` takes off again.',
+    steps: (rows: List) => printCsv('to-csv', rows, guarded),
+  },
+  {
+    usage: 'to-csv-verbatim rows',
+    type: '[a] -> Command where a: data',
+    help: 'Write CSV as `to-csv` does, but with every cell as it is. It suits a reader that is not a spreadsheet, and formulas that are meant to run.',
+    steps: (rows: List) => printCsv('to-csv-verbatim', rows, (text) => text),
   },
 ];
 

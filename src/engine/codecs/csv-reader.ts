@@ -1,10 +1,11 @@
-// A table into a list of records, keyed by its header. Cells stay text, exactly as written.
+// A table into a list of records, keyed by its header. Cells stay text.
 
 import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { type List, ListBuilder } from '../values/list.ts';
 import { type Table, tableIn, titleHint } from './csv-dialect.ts';
+import { unguarded } from './csv-formulas.ts';
 import { CsvFault, CsvScanner, QUOTING } from './csv-scanner.ts';
 import { interned, Layout } from './layout.ts';
 import { counted, shown } from './shown.ts';
@@ -29,7 +30,7 @@ export function* readCsv(reader: string, bytes: Buffer): Steps<List> {
 function* readHeader(scanner: CsvScanner): Steps<string[]> {
   while (scanner.nextRow()) {
     const row = scanner.row();
-    if (scanner.quoted || row.some((cell) => cell.trim() !== '')) return row;
+    if (scanner.quoted || row.some((cell) => cell.trim() !== '')) return row.map(unguarded);
     if (spend(row.length)) yield SUSPEND;
   }
   return [];
@@ -41,6 +42,7 @@ class RowBuilder {
   private readonly width: number;
   /** Columns past these have no name. A spreadsheet saves such columns, empty, if they were ever used. */
   private readonly named: number;
+  private readonly mayHaveGuards: boolean;
 
   constructor(
     private readonly reader: string,
@@ -48,6 +50,7 @@ class RowBuilder {
     private readonly scanner: CsvScanner,
     header: readonly string[],
   ) {
+    this.mayHaveGuards = table.bytes.includes("'");
     this.width = header.length;
     this.named = header.findLastIndex((name) => name !== '') + 1 || header.length;
     const names = new Set<string>();
@@ -70,7 +73,7 @@ class RowBuilder {
       if (!scanner.nextRow()) return false;
       if (scanner.width === 1 && this.isBlank()) continue;
       if (scanner.width !== width || named < width) this.checkFit();
-      rows.push(layout.record(scanner.cells));
+      rows.push(layout.record(this.mayHaveGuards ? scanner.row().map(unguarded) : scanner.cells));
     }
     return true;
   }

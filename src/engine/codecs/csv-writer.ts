@@ -1,4 +1,4 @@
-// Rows as CSV that reads back as the same text. Cells are quoted only where that needs it, and never altered.
+// Rows as CSV that reads back as the same text. Cells are quoted only where that needs it.
 
 import { fail } from '../halt.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
@@ -6,6 +6,7 @@ import type { Steps } from '../machine/steps.ts';
 import { Dict } from '../values/dict.ts';
 import { describe, toText } from '../values/text.ts';
 import { Float, type Value } from '../values/value.ts';
+import { guarded } from './csv-formulas.ts';
 import type { Draft } from './draft.ts';
 import { shown } from './shown.ts';
 
@@ -15,12 +16,13 @@ const LONE_CELL_NEEDS_QUOTES = /[,"\r\n;\t|]|^$/;
 /** A name could also pass for a byte-order mark, a `sep=` line or a code fence. */
 const NAME_NEEDS_QUOTES = /[,"\r\n;\t|]|^(\s*$|\uFEFF|sep=|```)/i;
 
-export function* writeCsv(draft: Draft, rows: readonly Value[]): Steps<void> {
+/** `spell` gives what is written for a text. */
+export function* writeCsv(draft: Draft, rows: readonly Value[], spell = guarded): Steps<void> {
   if (rows.length === 0) return;
   const { writer } = draft;
   const header = asRow(writer, rows[0] as Value, 0).keys();
   if (header.length === 0) fail(`${writer}: the row at index 0 has no keys, and a table needs a column`);
-  draft.add(`${header.map((name) => quotedIf(NAME_NEEDS_QUOTES, name)).join(',')}\n`);
+  draft.add(`${header.map((name) => quotedIf(NAME_NEEDS_QUOTES, spell(name))).join(',')}\n`);
   const needsQuotes = header.length === 1 ? LONE_CELL_NEEDS_QUOTES : CELL_NEEDS_QUOTES;
   for (let index = 0; index < rows.length; index++) {
     const row = asRow(writer, rows[index] as Value, index);
@@ -35,7 +37,7 @@ export function* writeCsv(draft: Draft, rows: readonly Value[]): Steps<void> {
           'a cell must be text, a number or a Bool; turn anything else into text with `str` or `to-json`',
         );
       }
-      const text = typeof cell === 'string' ? quotedIf(needsQuotes, cell) : toText(cell);
+      const text = typeof cell === 'string' ? quotedIf(needsQuotes, spell(cell)) : toText(cell);
       draft.add(text + (column + 1 < cells.length ? ',' : '\n'));
       size += text.length;
     }

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { guarded } from '../../../src/engine/codecs/csv-formulas.ts';
 import { readCsv } from '../../../src/engine/codecs/csv-reader.ts';
 import { writeCsv } from '../../../src/engine/codecs/csv-writer.ts';
 import { Draft } from '../../../src/engine/codecs/draft.ts';
@@ -13,7 +14,7 @@ const decode = (text) =>
     .toArray()
     .map(entries);
 
-const cell = textOver([...'a1,;|"\t\r\n é=\uFEFF', 'sep='], 3);
+const cell = textOver([...'a1,;|"\t\r\n é=\uFEFF', 'sep=', "'", '-('], 3);
 
 function tables(name, minWidth) {
   return fc.uniqueArray(name, { minLength: minWidth, maxLength: 4 }).chain((header) => {
@@ -53,7 +54,7 @@ test('a table is read the same however a spreadsheet saved it', () => {
           ? `"${text.replaceAll('"', '""')}"`
           : text;
       const lines = [header, ...rows].map(
-        (row) => row.map(write).join(separator) + separator.repeat(saved.spareColumns),
+        (row) => row.map(guarded).map(write).join(separator) + separator.repeat(saved.spareColumns),
       );
       if (saved.declared) lines.unshift(`sep=${separator}`);
       const text = saved.mark + lines.join(ending) + (saved.ended ? ending : '');
