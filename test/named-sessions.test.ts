@@ -158,6 +158,11 @@ describe('a front-end that holds the output up', () => {
 });
 
 describe('batch runs', () => {
+  test('do not report success for a run whose session has gone', async () => {
+    expect(await batch('')).toMatchObject({ status: 1, stderr: 'ral: there is no session of that name\n' });
+    await eventually(() => readdirSync(world.sockets)).toEqual([]);
+  });
+
   test('cannot join the session that is running them', async () => {
     const { stderr } = await batch(`${process.execPath} ${RAL} --session work -c true`);
     expect(stderr).toContain("ral: this is running inside the session 'work', and so cannot join it\n");

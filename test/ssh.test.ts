@@ -101,7 +101,11 @@ describe('a link cut under a build', () => {
     );
     expect([first.status, second.status]).toEqual([255, 2]);
     expect(readFileSync(`${cwd}/runs`, 'utf8')).toMatch(/^\d+\n$/);
-    expect(await ral([...args, '-c', ''], options)).toMatchObject({ status: 0, stdout: '', stderr: '' });
+    expect(await ral([...args, '-c', ''], options)).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: 'ral: the session has no run to pick up\n',
+    });
   });
 });
 

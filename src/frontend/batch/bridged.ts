@@ -12,6 +12,12 @@ import type { ProgramLink } from '../remote/program-link.ts';
 import type { OpenLink } from '../route.ts';
 import { onSignals } from './signals.ts';
 
+const failed = (message: string): Report => ({
+  kind: 'static',
+  status: complain(message, 1),
+  diagnostics: [],
+});
+
 export class BridgedRun {
   readonly client: EngineClient;
   private readonly link: ProgramLink;
@@ -32,7 +38,9 @@ export class BridgedRun {
     // Every run that joins a named session must find its stdio the same.
     const isNamed = request.destination?.name !== undefined;
     const stdio = { terminal: isNamed ? undefined : terminal, promptsOn: terminal, keepsApart: isNamed };
-    const link = openLink(stdio, ({ nextId, turns }) => {
+    const link: ProgramLink = openLink(stdio, ({ nextId, turns, resumed }) => {
+      // It was to pick a run up, not to leave an empty session behind.
+      link.endsSession = takesOver && !resumed;
       this.client.continueFrom(nextId);
       this.adopt(turns.filter(({ worker }) => worker === undefined));
     });
@@ -61,18 +69,17 @@ export class BridgedRun {
     const { client, link } = this;
     await client.attached;
     const earlier = await this.earlierReport;
+    if (this.takesOver && link.wasNamed && earlier === undefined)
+      return failed(
+        link.endsSession ? 'there is no session of that name' : 'the session has no run to pick up',
+      );
     const wasStopped = earlier?.kind === 'ran' && earlier.cause !== undefined && this.signalsHeard > 0;
     const report =
       earlier && (this.takesOver || wasStopped)
         ? earlier
         : await new Promise<Report>((report, lost) => this.ids.push(client.dispatch(turn, { report, lost })));
     const { failure } = link.stdio;
-    if (failure === undefined) return report;
-    return {
-      kind: 'static',
-      status: complain(`cannot write the output: ${describeSystemError(failure)}`, 1),
-      diagnostics: [],
-    };
+    return failure ? failed(`cannot write the output: ${describeSystemError(failure)}`) : report;
   }
 
   complainOf(error: SessionError): number {
