@@ -65,6 +65,17 @@ describe('a batch run', () => {
     expect(await terminal.exited()).toMatchObject({ status: 130 });
   });
 
+  test('is given, with its turn, the lines that were typed ahead, which show once', async () => {
+    const gate = `${scratchDirectory()}/gate`;
+    const via = `until [ -e ${gate} ]; do sleep 0.02; done; ${LOCAL_BRIDGE}`;
+    const terminal = startTerminal(SHELL[0], [RAL, '--via', via, '-c', `sh -c 'read x; echo got $x'`]);
+    terminal.type('early\r');
+    await terminal.waitFor('early');
+    writeFileSync(gate, '');
+    await terminal.waitFor('got early');
+    expect(terminal.screen()).toBe('early\ngot early');
+  });
+
   test('can prompt while a pipe feeds it, and leaves the keyboard to a pager that it feeds', async () => {
     const cwd = scratchDirectory();
     writeFileSync(

@@ -39,11 +39,12 @@ export class KeyboardRelay {
     return isReadable(this.terminal);
   }
 
-  take(): void {
+  /** `pass` gets the whole lines that were typed, and echoed, before this. */
+  take(pass = (lines: Uint8Array) => this.far.input.terminal.write(lines)): void {
     const modes = this.isActive ? undefined : readModes(this.terminal);
     if (modes === undefined) return;
     // Once the modes change, a Ctrl-D among whole lines could not be told from a NUL.
-    if (isCanonical(modes)) this.passWaitingLines();
+    if (isCanonical(modes)) pass(waitingKeys(this.terminal, true, TERMINAL_BYTES));
     writeModes(this.terminal, transparentModes(modes));
     this.former = modes;
     this.inlet.open();

@@ -135,11 +135,13 @@ export class LocalStdio implements LocalEnd {
     this.isMidLine = false;
     this.farModesAtLease = this.farModes;
     if (!this.stdinIsRelayed) return undefined;
+    const typedAhead: Uint8Array[] = [takeReturnedKeys()];
     // Keys that are taken can never be put back, and if this turn is `exit` they are meant for whoever comes next.
     if (this.options.readsLines && this.keyboard?.hasKeys)
       this.hesitation = setTimeout(() => this.jobStarted(), HESITATION_MS);
-    else this.keyboard?.take();
-    return takeReturnedKeys();
+    // Sent ahead of the dispatch, they would be given back as keys that no turn had read.
+    else this.keyboard?.take((lines) => typedAhead.push(lines));
+    return Buffer.concat(typedAhead);
   }
 
   jobStarted(): void {
