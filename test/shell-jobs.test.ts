@@ -165,6 +165,20 @@ describe('jobs', () => {
     expect(shell.history()).not.toMatch(/^(fallback|dropped)$/m);
   });
 
+  test('a job is chosen as the one before the last, or by how it starts if no other does', async () => {
+    const shell = await startShell();
+    for (const [program, word] of [
+      ['sh', 'one'],
+      ['bash', 'two'],
+      ['sh', 'three'],
+    ])
+      await shell.run(`${program} -c 'kill -STOP $$; echo ${word}'`);
+    expect(await shell.run('fg %sh')).toContain('%sh could be more than one job');
+    expect(await shell.run('fg %-')).toMatch(/\ntwo$/);
+    expect(await shell.run('fg')).toMatch(/\nthree$/);
+    expect(await shell.run('fg %sh')).toMatch(/\none$/);
+  });
+
   test('a parked pipeline keeps its ral stages and its atomic redirect', async () => {
     const shell = await startShell({ files: { out: 'old\n' }, columns: 200 });
     await park(shell, `${COPY} | each-line { |l| echo "<$l>" } | cat > out; echo after`);

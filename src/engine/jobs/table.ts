@@ -28,17 +28,21 @@ export class JobTable {
     if (this.numbers.delete(job)) this.session.workEnded();
   }
 
-  /** `2` and `%2` are job 2. With no name it is the one that was parked last. */
+  /** `2` and `%2` are job 2. With no name it is the one that was parked last, `%-` is the one before, and `%vi` starts with `vi`. */
   find(command: string, names: readonly string[]): CommandJob {
     if (names.length > 1) fail(`${command}: it takes one job, as in \`${command} 1\``);
     const [name = '%'] = names;
     const jobs = [...this.numbers.keys()];
     if (jobs.length === 0) fail(`${command}: there are no jobs`);
     if (/^%[%+]?$/.test(name)) return jobs.at(-1) as CommandJob;
-    return (
-      jobs.find((job) => String(this.numbers.get(job)) === name.replace(/^%/, '')) ??
-      fail(`${command}: there is no job ${name}`, '`jobs` lists them')
-    );
+    const wanted = name.replace(/^%/, '');
+    const isMeant = (job: CommandJob) => {
+      if (/^\d*$/.test(wanted)) return String(this.numbers.get(job)) === wanted;
+      return wanted === '-' ? job === jobs.at(-2) : titleOf(job).startsWith(wanted);
+    };
+    const [job, another] = jobs.filter(isMeant);
+    if (another) fail(`${command}: ${name} could be more than one job`, '`jobs` lists their numbers');
+    return job ?? fail(`${command}: there is no job ${name}`, '`jobs` lists them');
   }
 
   announce(job: CommandJob): void {
