@@ -5,6 +5,30 @@ import { complain, parseCommandLine, UsageError } from './frontend/command-line.
 import { exitLeavingTerminal } from './os/exit.ts';
 import { unsupportedPlatform } from './os/platform.ts';
 
+interface Role {
+  main(args: readonly string[]): Promise<number> | number;
+}
+
+/** A role with large dependencies is a bundle of its own, so that it weighs nothing on the others' start. */
+const bundled = (name: string) => async () => {
+  const { runBundle } = await import('./cached-bundle.ts');
+  const { installedPath } = await import('./installation.ts');
+  return runBundle<Role>(installedPath(`dist/${name}`));
+};
+
+/** By the first argument. Those with dashes are started by ral itself. */
+const ROLES = new Map<string, () => Promise<Role>>([
+  ['bridge', () => import('./pty-bridge/main.ts')],
+  ['sessions', () => import('./pty-bridge/named/sessions-command.ts')],
+  ['pack', () => import('./pty-bridge/pack.ts')],
+  ['mcp', bundled('mcp')],
+  ['conformance', bundled('conformance')],
+  ['--engine', () => import('./engine-main.ts')],
+  ['--launcher', () => import('./engine/sandbox/launcher-main.ts')],
+  ['--leader', () => import('./pty-bridge/leader-main.ts')],
+  ['--keeper', () => import('./pty-bridge/named/keeper-main.ts')],
+]);
+
 async function main(args: readonly string[]): Promise<number> {
   const isSetuid = process.getuid?.() !== process.geteuid?.();
   const refusal = unsupportedPlatform() ?? (isSetuid ? 'ral does not run setuid' : undefined);
@@ -16,20 +40,8 @@ async function main(args: readonly string[]): Promise<number> {
     if (!isForRal(args)) return becomePosixShell(args, isLogin);
     isLogin ||= args.length === 0 && isStartedAsLogin();
   }
-  if (args[0] === '--engine') return (await import('./engine-main.ts')).main();
-  if (args[0] === '--launcher') return (await import('./engine/sandbox/launcher-main.ts')).main();
-  if (args[0] === 'mcp' || args[0] === 'conformance') {
-    const { runBundle } = await import('./cached-bundle.ts');
-    const { installedPath } = await import('./installation.ts');
-    type Role = typeof import('./mcp-main.ts') | typeof import('./conformance/main.ts');
-    return runBundle<Role>(installedPath(`dist/${args[0]}`)).main(args.slice(1));
-  }
-  if (args[0] === '--leader') return (await import('./pty-bridge/leader-main.ts')).main(args.slice(1));
-  if (args[0] === '--keeper') return (await import('./pty-bridge/named/keeper-main.ts')).main(args[1] ?? '');
-  if (args[0] === 'bridge') return (await import('./pty-bridge/main.ts')).main(args.slice(1));
-  if (args[0] === 'pack') return (await import('./pty-bridge/pack.ts')).main(args.slice(1));
-  if (args[0] === 'sessions')
-    return (await import('./pty-bridge/named/sessions-command.ts')).main(args.slice(1));
+  const loadRole = ROLES.get(args[0] ?? '');
+  if (loadRole) return (await loadRole()).main(args.slice(1));
 
   const request = parseCommandLine(isLogin ? ['--login', ...args] : args);
   if (request.kind === 'print') return (await import('./frontend/usage.ts')).print(request.topic);

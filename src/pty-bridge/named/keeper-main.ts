@@ -20,7 +20,7 @@ import { SilenceWatch } from './silence.ts';
 const FIRST_ATTACH_MS = 30_000;
 const FAREWELL_MS = 5000;
 
-export async function main(name: string): Promise<number> {
+export async function main([name = '']: readonly string[]): Promise<number> {
   const startedAt = Date.now();
   const over = withResolvers<void>();
   let relay: Relay | undefined;
