@@ -2,6 +2,7 @@
 // inherit that: we ask before we read, and write through a description of our own.
 
 import { closeSync, constants, createWriteStream, fstatSync, openSync, readSync, writeSync } from 'node:fs';
+import { pathThrough } from './handles.ts';
 import { lazy } from './lazy.ts';
 import { checked, isSystemError, libc } from './libc.ts';
 
@@ -18,6 +19,7 @@ const FIONREAD = 0x541b;
 const POLLIN = 1;
 const POLLERR = 8;
 const POLLHUP = 16;
+const FOR_EVER = -1;
 /** Known without asking, so that a run with its input from /dev/null need not load the C library. */
 const NULL_DEVICE_NUMBER = 0x103;
 const MSG_DONTWAIT = 0x40;
@@ -96,21 +98,26 @@ export function isTerminal(fd: number): boolean {
   return stats.isCharacterDevice() && stats.rdev !== NULL_DEVICE_NUMBER && isatty(fd) === 1;
 }
 
-function pollNow(fd: number, events: number): number {
+function pollFor(fd: number, events: number, limitMs = 0): number {
   // struct pollfd: the fd, then `events` and `revents` as two shorts.
   pair[0] = fd;
   pair[1] = events;
-  return poll(pair, 1, 0) > 0 ? (pair[1] as number) >>> 16 : 0;
+  return poll(pair, 1, limitMs) > 0 ? (pair[1] as number) >>> 16 : 0;
 }
 
 /** A read would return at once, with bytes or at the end. */
 export function isReadable(fd: number): boolean {
-  return pollNow(fd, POLLIN) !== 0;
+  return pollFor(fd, POLLIN) !== 0;
+}
+
+/** Holds the thread until a read may succeed, for no longer than `limitMs`. */
+export function awaitReadable(fd: number, limitMs?: number): void {
+  pollFor(fd, POLLIN, limitMs === undefined ? FOR_EVER : Math.max(0, Math.ceil(limitMs)));
 }
 
 /** The other end of this pipe or socket is closed. */
 export function isHungUp(fd: number): boolean {
-  return (pollNow(fd, 0) & (POLLERR | POLLHUP)) !== 0;
+  return (pollFor(fd, 0) & (POLLERR | POLLHUP)) !== 0;
 }
 
 /** How much a pipe holds. */
@@ -135,7 +142,7 @@ export function readToEnd(fd: number, mostBytes = Number.POSITIVE_INFINITY): Buf
       total += chunk.length;
     } catch (error) {
       if (!isSystemError(error, 'EAGAIN')) throw error;
-      poll(Int32Array.of(fd, POLLIN), 1, -1);
+      awaitReadable(fd);
     }
   }
   return Buffer.concat(chunks);
@@ -180,7 +187,7 @@ function writerOf(write: (bytes: Buffer) => number, own: number | undefined): Wr
 /** Fails when the reader has gone, which the write then reports, or when another user owns the file. */
 function reopenForWriting(fd: number): number | undefined {
   try {
-    return openSync(`/proc/self/fd/${fd}`, constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
+    return openSync(pathThrough(fd), constants.O_WRONLY | constants.O_NONBLOCK | constants.O_NOCTTY);
   } catch {
     return undefined;
   }

@@ -2,8 +2,9 @@
 // daemons by their parents, which are gone alike, but a daemon gives up its POSIX session and its pipes.
 
 import { statSync } from 'node:fs';
+import { becomeSubreaper } from './privileges.ts';
 import { childrenOf, type ProcessInfo, processInfo, processTrees } from './processes.ts';
-import { becomeSubreaper, reapIfEnded } from './reaper.ts';
+import { reapIfEnded } from './reaper.ts';
 import { endAll } from './strays.ts';
 
 /** The children that this process started, which Node reaps. */

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { checked, libc } from './libc.ts';
 
 const PR_SET_DUMPABLE = 4;
+const PR_SET_CHILD_SUBREAPER = 36;
 const RLIMIT_CORE = 4;
 const CAPABILITY_BITS = { CAP_CHOWN: 0n, CAP_DAC_OVERRIDE: 1n, CAP_FOWNER: 3n, CAP_SYS_ADMIN: 21n } as const;
 
@@ -20,6 +21,11 @@ export function hasCapability(name: keyof typeof CAPABILITY_BITS): boolean {
 /** Others of the same user can no longer read this process's memory or take its descriptors. */
 export function becomeOpaque(): void {
   checked(prctl(PR_SET_DUMPABLE, 0, 0, 0, 0));
+}
+
+/** Descendants that lose their parents become this process's children. */
+export function becomeSubreaper(): void {
+  checked(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0));
 }
 
 /** For descendants too. */

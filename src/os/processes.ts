@@ -68,13 +68,12 @@ export interface ProcessInfo {
 export function processInfo(pid: number): ProcessInfo | undefined {
   const stat = readProc(`${pid}/stat`);
   if (!stat) return undefined;
-  const nameEnd = stat.lastIndexOf(')');
-  const fields = stat.slice(nameEnd + 2).split(' ');
+  const fields = fieldsAfterName(stat);
   const [state, parent, group, session, terminal, foreground] = fields;
   if (state === 'Z' || state === 'X') return undefined;
   return {
     pid,
-    name: stat.slice(stat.indexOf('(') + 1, nameEnd),
+    name: stat.slice(stat.indexOf('(') + 1, stat.lastIndexOf(')')),
     parent: Number(parent),
     group: Number(group),
     session: Number(session),
@@ -86,21 +85,23 @@ export function processInfo(pid: number): ProcessInfo | undefined {
 
 /** Whether the process catches, ignores or blocks the signal. It may have ended, if it has not been reaped. */
 export function handlesSignal(pid: number, signal: number): boolean {
-  return treatmentOf(pid, signal).includes(true);
+  const { blocked, ignored, caught } = treatmentOf(pid, signal);
+  return blocked || ignored || caught;
 }
 
 export function catchesSignal(pid: number, signal: number): boolean {
-  return treatmentOf(pid, signal)[2] === true;
+  return treatmentOf(pid, signal).caught;
 }
 
-/** Whether the signal is blocked, ignored and caught. */
-function treatmentOf(pid: number, signal: number): boolean[] {
-  const stat = readProc(`${pid}/stat`) ?? '';
-  const masks = stat
-    .slice(stat.lastIndexOf(')') + 2)
-    .split(' ')
-    .slice(29, 32);
-  return masks.map((mask) => (Number(mask) & (1 << (signal - 1))) !== 0);
+function treatmentOf(pid: number, signal: number): Record<'blocked' | 'ignored' | 'caught', boolean> {
+  const fields = fieldsAfterName(readProc(`${pid}/stat`) ?? '');
+  const isInMask = (field: number) => (Number(fields[field]) & (1 << (signal - 1))) !== 0;
+  return { blocked: isInMask(29), ignored: isInMask(30), caught: isInMask(31) };
+}
+
+/** Of a `stat` file. The name before them may itself hold spaces and parentheses. */
+function fieldsAfterName(stat: string): string[] {
+  return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
 export function isStillRunning({ pid, startTime }: ProcessInfo): boolean {

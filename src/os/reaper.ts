@@ -1,7 +1,8 @@
 // The one owner of `waitpid`. SIGCHLD says that something changed; signals coalesce, so each one sweeps.
 
 import { lazy } from './lazy.ts';
-import { checked, libc } from './libc.ts';
+import { libc } from './libc.ts';
+import { becomeSubreaper } from './privileges.ts';
 import { keepSpareDescriptor } from './processes.ts';
 
 const WNOHANG = 1;
@@ -12,14 +13,10 @@ const WNOWAIT = 0x1000000;
 const P_ALL = 0;
 /** Where `siginfo_t` has its `si_pid`, in 32-bit words. */
 const PID_WORD = 4;
-const PR_SET_CHILD_SUBREAPER = 36;
 
 const waitpid = libc<[number, Int32Array, number]>('int waitpid(int pid, void *status, int options)');
 const waitid = libc<[number, number, Int32Array, number]>(
   'int waitid(int type, int id, void *info, int options)',
-);
-const prctl = libc<[number, number, number, number, number]>(
-  'int prctl(int option, long a, long b, long c, long d)',
 );
 
 export type ProcessChange =
@@ -60,10 +57,6 @@ export function adoptOrphans(): boolean {
     becomeSubreaper();
   }
   return everyChildIsOurs;
-}
-
-export function becomeSubreaper(): void {
-  checked(prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0));
 }
 
 /** For an adopted child, of which nobody wants news. */

@@ -1,6 +1,7 @@
 // A file that has no name until it is complete: nothing lists it, and a crash leaves nothing behind.
 
 import { constants, openSync } from 'node:fs';
+import { pathThrough } from './handles.ts';
 import { checked, libc } from './libc.ts';
 
 const O_TMPFILE = 0o20000000 | constants.O_DIRECTORY;
@@ -17,5 +18,5 @@ export function openUnnamedFile(directory: string, mode: number): number {
 }
 
 export function nameFile(fd: number, path: string): void {
-  checked(linkat(AT_FDCWD, `/proc/self/fd/${fd}`, AT_FDCWD, path, AT_SYMLINK_FOLLOW));
+  checked(linkat(AT_FDCWD, pathThrough(fd), AT_FDCWD, path, AT_SYMLINK_FOLLOW));
 }

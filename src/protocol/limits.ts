@@ -1,4 +1,5 @@
-// The stated limits. Past one of the first group the session is refused; past one of the second, only that turn fails.
+// The stated limits. Past one on frames, messages or early cancels, the session is refused. Past one on values,
+// source, dispatches or running work, only that turn fails.
 
 export const PROTOCOL_VERSION = 1;
 

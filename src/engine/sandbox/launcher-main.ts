@@ -2,10 +2,11 @@
 // for. When it exits, the kernel kills everything else in the sandbox.
 
 import { closeSync, lstatSync, realpathSync } from 'node:fs';
+import { awaitReadable } from '../../os/descriptors.ts';
 import { identityOf } from '../../os/handles.ts';
 import { enterLandlock, landlockVersion } from '../../os/landlock.ts';
 import { isSystemError } from '../../os/libc.ts';
-import { awaitPacket, isPeerGone, type Packet, receivePacket, sendPacket } from '../../os/packets.ts';
+import { isPeerGone, type Packet, receivePacket, sendPacket } from '../../os/packets.ts';
 import { becomeOpaque, forbidCoreDumps } from '../../os/privileges.ts';
 import { childrenOf, handlesSignal, sendSignal, signals } from '../../os/processes.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
@@ -37,7 +38,7 @@ export async function main(): Promise<number> {
   adoptOrphans();
   process.prependListener('SIGCHLD', noteHandlers);
 
-  awaitPacket(LAUNCHER_SOCKET, SETUP_LIMIT_MS);
+  awaitReadable(LAUNCHER_SOCKET, SETUP_LIMIT_MS);
   const first = receivePacket(LAUNCHER_SOCKET, 'trusted');
   if (typeof first === 'string') return 1;
   const setup: Setup = JSON.parse(first.text);

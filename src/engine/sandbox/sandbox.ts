@@ -3,16 +3,9 @@
 
 import { closeSync, fstatSync, readSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { memoryFile, nullDevice } from '../../os/descriptors.ts';
+import { awaitReadable, memoryFile, nullDevice } from '../../os/descriptors.ts';
 import { describeSystemError, isSystemError, systemError } from '../../os/libc.ts';
-import {
-  awaitPacket,
-  createPacketPair,
-  isPeerGone,
-  receivePacket,
-  sendPacket,
-  stopSending,
-} from '../../os/packets.ts';
+import { createPacketPair, isPeerGone, receivePacket, sendPacket, stopSending } from '../../os/packets.ts';
 import {
   childrenOf,
   innerIds,
@@ -213,7 +206,7 @@ export class Sandbox {
       throw error;
     }
     for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; ) {
-      awaitPacket(socket, deadline - performance.now());
+      awaitReadable(socket, deadline - performance.now());
       const heard = this.hear(socket);
       if (heard === undefined) return undefined;
       if (heard === 'nothing') continue;

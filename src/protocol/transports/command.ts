@@ -207,7 +207,7 @@ class CommandConnection implements Connection<ToBridge> {
   }
 }
 
-/** A path is run as it is, so that a bridge on this machine needs no shell. */
+/** A shell finds the program on PATH. Our own Node needs no finding, so a bridge on this machine starts without one. */
 function withSearch(argv: readonly string[]): readonly string[] {
   return argv[0] === process.execPath ? argv : ['/bin/sh', '-c', 'exec "$@"', 'sh', ...argv];
 }
