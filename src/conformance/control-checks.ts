@@ -2,7 +2,6 @@
 
 import assert from 'node:assert/strict';
 import { existsSync } from 'node:fs';
-import { setTimeout as delay } from 'node:timers/promises';
 import { processInfo } from '../os/processes.ts';
 import type { Cause } from '../protocol/frames.ts';
 import { OUTPUT_WINDOW_BYTES } from '../protocol/limits.ts';
@@ -196,8 +195,7 @@ const control: Check[] = [
         const id = probe.dispatch(source);
         for (const windows of [1, 3]) {
           await probe.until('the window to fill', () => probe.outputBytes >= windows * OUTPUT_WINDOW_BYTES);
-          // That nothing more comes cannot be waited for, so the engine is given time to get it wrong.
-          for (let round = 0; round < 20; round++) await Promise.all([probe.ping(), delay(2)]);
+          await probe.linger();
           assert(probe.outputBytes < (windows + 1) * OUTPUT_WINDOW_BYTES, 'output went on without credit');
           if (windows === 1) probe.send({ type: 'control', kind: 'credit', bytes: 2 * OUTPUT_WINDOW_BYTES });
         }

@@ -2,6 +2,7 @@
 // rules that always apply, so each check tests those too.
 
 import assert from 'node:assert/strict';
+import { setTimeout as delay } from 'node:timers/promises';
 import { type Connection, type Transport, validateEngineFrame } from '../protocol/connection.ts';
 import type { Cause, Dispatch, EngineFrame, Event, FrontEndFrame, Report } from '../protocol/frames.ts';
 import { Breach } from './check.ts';
@@ -159,6 +160,11 @@ export class Probe {
     await this.until('a pong', () =>
       this.events.some((event) => event.kind === 'pong' && event.token === token),
     );
+  }
+
+  /** That nothing more comes cannot be waited for, so this gives the engine time to get it wrong. */
+  async linger(): Promise<void> {
+    for (let round = 0; round < 20; round++) await Promise.all([this.ping(), delay(2)]);
   }
 
   /** Waits for the engine to refuse and hang up. */

@@ -17,11 +17,6 @@ function steer(probe: Probe, id: number, ...kinds: Steer[]): void {
     );
 }
 
-/** That nothing more comes cannot be waited for, so the engine is given time to get it wrong. */
-async function linger(probe: Probe): Promise<void> {
-  for (let round = 0; round < 20; round++) await Promise.all([probe.ping(), delay(2)]);
-}
-
 /** Each brings a turn that would never end into one state, and gives its id. */
 const STATES: Record<string, (probe: Probe) => Promise<number>> = {
   'has only just been sent': async (probe) => probe.dispatch(SPIN),
@@ -84,11 +79,11 @@ export const steeringChecks: Check[] = [
         const probe = await bench.attach();
         const { id } = await probe.started(source);
         steer(probe, id, 'suspend', 'suspend');
-        await linger(probe);
+        await probe.linger();
         const written = probe.outputBytes;
         steer(probe, id, 'resize');
         steer(probe, id + 1, 'resume');
-        await linger(probe);
+        await probe.linger();
         assert.equal(probe.outputBytes, written, 'the turn went on while it was suspended');
         steer(probe, id, 'resume');
         await probe.until('more output', () => probe.outputBytes > written);
@@ -109,7 +104,7 @@ export const steeringChecks: Check[] = [
       const { id: running } = await probe.started(TICKING['ral code']);
       const queued = probe.dispatch('return 2');
       for (const id of [reported, queued]) steer(probe, id, 'resume', 'resize', 'suspend');
-      await linger(probe);
+      await probe.linger();
       const written = probe.outputBytes;
       await probe.until('more output', () => probe.outputBytes > written);
       probe.cancel(running);

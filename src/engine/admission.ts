@@ -7,7 +7,7 @@ import { abridged, listed, MAX_LISTED } from './codecs/shown.ts';
 import { Block } from './machine/block.ts';
 import { Dict } from './values/dict.ts';
 import { List } from './values/list.ts';
-import { Float, Handle, type Value, Variant } from './values/value.ts';
+import { Float, Handle, isInt, isNumber, type Value, Variant } from './values/value.ts';
 
 /** For one run: whether each group of positions that are ordered against one another holds numbers or text. */
 export class Agreements {
@@ -140,14 +140,6 @@ class Walk {
     const problem = `is ${describe(value)}, but this script orders it against ${isText ? 'a number' : 'text'}`;
     return { path: [], problem, use: shape.use };
   }
-}
-
-function isInt(value: Value): boolean {
-  return typeof value === 'number' || typeof value === 'bigint';
-}
-
-function isNumber(value: Value): boolean {
-  return isInt(value) || value instanceof Float;
 }
 
 function hasHead(value: Value, kind: Shape['kind']): boolean {

@@ -64,9 +64,14 @@ export function orFail<T>(what: string, call: () => T): T {
   try {
     return call();
   } catch (error) {
-    if (isSystemError(error)) fail(`${what}: ${describeSystemError(error)}`);
-    throw error;
+    failBecause(what, error);
   }
+}
+
+/** Turns a system error into a failure that starts with `what`, and throws any other as it is. */
+export function failBecause(what: string, error: unknown): never {
+  if (isSystemError(error)) fail(`${what}: ${describeSystemError(error)}`);
+  throw error;
 }
 
 export function siteRecord({ source, span }: Site): ErrorRecord['site'] {

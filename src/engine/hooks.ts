@@ -1,17 +1,12 @@
 // The hook table: blocks that the host calls by name. It is a namespace of its own, which no program can read.
 
-import {
-  HOOK_SIGNATURES,
-  hookParameterShapes,
-  parseSignature,
-  type Scheme,
-} from '../language/check/index.ts';
-import type { CompileRequest } from '../language/compile.ts';
+import { hookParameterShapes, type Scheme } from '../language/check/index.ts';
 import { CompileError } from '../language/diagnostic.ts';
 import type { Source } from '../language/source.ts';
 import { nearest } from '../language/suggest.ts';
 import type { HookKind } from '../protocol/frames.ts';
 import { Agreements, admit } from './admission.ts';
+import { counted } from './codecs/shown.ts';
 import { completionHooks } from './completion/hooks.ts';
 import { context } from './context.ts';
 import { captureBytes } from './forms/capture.ts';
@@ -48,14 +43,6 @@ const POLICIES: Record<HookKind, HookPolicy> = {
   keybinding: { terminal: 'leased' },
   complete: { terminal: 'denied', limitMs: 500 },
 };
-
-export function hookRole(kind: HookKind): CompileRequest['role'] {
-  return {
-    kind: 'hook',
-    description: `a ${kind} hook`,
-    signatures: HOOK_SIGNATURES[kind].map(parseSignature),
-  };
-}
 
 export interface Hook {
   readonly kind: HookKind;
@@ -99,10 +86,7 @@ export class Hooks {
     const refuse = (code: string, message: string, hints: string[] = []) =>
       new CompileError([{ code, message, hints, source: call, span: { start: 0, end: 0 } }]);
     const wrongCount = (wanted: number) =>
-      refuse(
-        'T0094',
-        `the hook \`${name}\` takes ${wanted} argument${wanted === 1 ? '' : 's'}, not ${args.length}`,
-      );
+      refuse('T0094', `the hook \`${name}\` takes ${counted(wanted, 'argument')}, not ${args.length}`);
     const hook = this.table.get(name);
     if (hook === undefined) {
       const builtIn = BUILT_IN_HOOKS.get(name);

@@ -2,7 +2,7 @@
 
 import { type Checked, check, type Environment, type Scheme } from './check/index.ts';
 import { type Generated, generate } from './codegen/index.ts';
-import type { Program, Use } from './core.ts';
+import { isExported, type Program, type Use } from './core.ts';
 import { CompileError, type Diagnostic, type Poll } from './diagnostic.ts';
 import { elaborate, type Names } from './elaborate/elaborate.ts';
 import type { Source } from './source.ts';
@@ -92,10 +92,6 @@ function withModuleWarnings(program: Program, modules: Iterable<Unit>): Diagnost
   for (const { warnings } of [program, ...modules])
     for (const each of warnings) byPlace.set(`${each.code} ${each.span.start} ${each.source.name}`, each);
   return [...byPlace.values()];
-}
-
-export function isExported(name: string): boolean {
-  return !name.startsWith('_');
 }
 
 function exportsOf(module: Unit): Map<string, Scheme> {

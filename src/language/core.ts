@@ -133,6 +133,11 @@ export type Comp =
   /** An operand is a scalar; a bare numeral is a `string` node that holds its spelling. */
   | Node<'redirect', { body: Comp; redirects: Redirects }>;
 
+/** Whether a module gives its binding of this name to an importer. */
+export function isExported(name: string): boolean {
+  return !name.startsWith('_');
+}
+
 /** The bindings that a statement introduces, in source order. */
 export function localsOf(statement: Statement): Local[] {
   if (statement.kind === 'let') return patternLocals(statement.pattern);

@@ -1,9 +1,9 @@
 // A diagnostic as text for a person. Nothing taken from a program reaches the terminal as a control
 // character, and an excerpt has a bounded size however large the source or the span is.
 
-import { eastAsianWidth } from 'get-east-asian-width';
 import type { Diagnostic } from './diagnostic.ts';
 import { positionAt, type Source, type Span } from './source.ts';
+import { widthOf } from './text-width.ts';
 
 /** How much of a long line is shown, and how much of that comes before the place, in UTF-16 units. */
 const WINDOW = 120;
@@ -83,8 +83,8 @@ function rowAt(source: Source, start: number, end: number): Row {
   return {
     line: positionAt(source, lineStart).line,
     text: before + marked + after,
-    indent: columns(before),
-    underline: Math.max(1, columns(marked)),
+    indent: widthOf(before),
+    underline: Math.max(1, widthOf(marked)),
   };
 }
 
@@ -95,14 +95,6 @@ function lineStartAt(text: string, offset: number): number {
 /** Moves an offset that falls inside a surrogate pair to the end of the pair. */
 function wholeCharacter(text: string, offset: number): number {
   return (text.codePointAt(offset - 1) ?? 0) > 0xffff ? offset + 1 : offset;
-}
-
-function columns(text: string): number {
-  let total = 0;
-  for (const character of text) {
-    if (!/[\p{Mn}\p{Me}\p{Cf}]/u.test(character)) total += eastAsianWidth(character.codePointAt(0) as number);
-  }
-  return total;
 }
 
 /** Spells out whatever would move the cursor, reorder the line or fail to encode. */

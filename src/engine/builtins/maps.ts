@@ -1,9 +1,9 @@
 // Standard names on maps. Combining a large map with a small one costs only what the small one holds.
 
+import { compareText } from '../../language/text-order.ts';
 import { reserve } from '../machine/heap.ts';
 import { type Step, SUSPEND, spend, spendOn } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
-import { compareText } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
 import { List, tabulate } from '../values/list.ts';
 import type { Value } from '../values/value.ts';

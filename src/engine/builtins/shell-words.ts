@@ -2,13 +2,13 @@
 
 import { isBareWord } from '../../language/syntax/words.ts';
 import { fail } from '../halt.ts';
+import { chargeForText } from '../machine/heap.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { type List, ListBuilder } from '../values/list.ts';
 import { quote } from '../values/quote.ts';
 import { convertText } from '../values/text.ts';
 import type { BuiltinDefinition } from './define.ts';
-import { charge } from './text.ts';
 
 /** `=` is not here, since it would make an assignment of a command's first word. */
 const POSIX_UNSAFE = /[^\w@+:,./-]/;
@@ -16,7 +16,7 @@ const POSIX_UNSAFE = /[^\w@+:,./-]/;
 const LONGEST_BARE_WORD = 65_536;
 
 function* posixQuote(text: string): Steps<string> {
-  charge(text.length);
+  chargeForText(text.length);
   if (text.includes('\0')) fail('posix-quote: a shell word cannot hold a NUL character');
   if (text !== '' && !POSIX_UNSAFE.test(text)) return text;
   return `'${yield* convertText(text, (part) => part.replaceAll("'", "'\\''"))}'`;
@@ -58,7 +58,7 @@ export const shellWordBuiltins: BuiltinDefinition[] = [
     type: 'String -> String',
     help: 'Write text as one word of ral source that means that text. It is quoted only if it has to be, or is longer than 65,536 characters.',
     run(text: string) {
-      charge(text.length);
+      chargeForText(text.length);
       return text.length <= LONGEST_BARE_WORD && isBareWord(text) ? text : runSteps(quote(text));
     },
   },

@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 import { lazy } from '../../os/lazy.ts';
 import { context } from '../context.ts';
 import { fail } from '../halt.ts';
-import { reserveText } from '../machine/heap.ts';
+import { chargeForText } from '../machine/heap.ts';
 import { SUSPEND, spend, spendOn } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { countCharacters, leadingSpace } from '../values/characters.ts';
@@ -27,21 +27,15 @@ const STYLES: Readonly<Record<string, string>> = {
   cyan: '0;36',
 };
 
-/** Accounts for making a text of this length at one go. */
-export function charge(length: number): void {
-  reserveText(length);
-  spend(length >> 6);
-}
-
 function repeat(count: Int, text: string): string {
   if (count <= 0 || text === '') return '';
-  charge(Number(count) * text.length);
+  chargeForText(Number(count) * text.length);
   return text.repeat(Number(count));
 }
 
 function padding(width: Int, fill: string, text: string): string {
   const pad = repeat(Number(width) - countCharacters(text), fill);
-  charge(pad.length + text.length);
+  chargeForText(pad.length + text.length);
   return pad;
 }
 
@@ -128,7 +122,7 @@ function* replaceOnce(old: string, replacement: string, text: string): Steps<str
       'include enough of its surroundings to single one out, or use `re-replace-all`',
     );
   }
-  charge(text.length - old.length + replacement.length);
+  chargeForText(text.length - old.length + replacement.length);
   return text.slice(0, at) + replacement + text.slice(at + old.length);
 }
 
@@ -179,7 +173,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     type: 'Bytes -> String',
     help: 'Decode bytes as UTF-8. Anything else fails.',
     run(bytes: Buffer) {
-      charge(bytes.length);
+      chargeForText(bytes.length);
       if (isUtf8(bytes)) return bytes.toString();
       return fail(
         'bytes-to-string: the bytes are not valid UTF-8',
@@ -193,7 +187,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     help: "Convert text to upper case, by Unicode's rules and whatever the locale. The result can be longer: ß becomes SS.",
     run(text: string) {
       if (text.length > PART) return runSteps(convertText(text, (part) => part.toUpperCase()));
-      charge(text.length);
+      chargeForText(text.length);
       return text.toUpperCase();
     },
   },
@@ -204,7 +198,7 @@ export const textBuiltins: BuiltinDefinition[] = [
     run(text: string) {
       if (text.length > PART)
         return runSteps(convertText(text, (part, start) => lowerPart(text, part, start)));
-      charge(text.length);
+      chargeForText(text.length);
       return text.toLowerCase();
     },
   },

@@ -50,7 +50,3 @@ function describeStart(text: string): string {
   if (!/[\p{C}\p{Z}]/u.test(token)) return `\`${token}\``;
   return `U+${(token.codePointAt(0) as number).toString(16).toUpperCase().padStart(4, '0')}`;
 }
-
-export function abridged(numeral: string): string {
-  return numeral.length > 40 ? `${numeral.slice(0, 40)}…` : numeral;
-}

@@ -19,14 +19,16 @@ import {
   ZERO,
 } from './ascii.ts';
 import { Excerpts } from './excerpts.ts';
-import { abridged, JsonFault, unexpected } from './json-fault.ts';
+import { JsonFault, unexpected } from './json-fault.ts';
 import { type Column, Repeats } from './repeats.ts';
+import { abridged } from './shown.ts';
 import { textOf } from './utf8.ts';
 
 /** This many digits are exact in a double, as is the power of ten that scales them. */
 const EXACT_DIGITS = 15;
 const POWERS_OF_TEN = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 const LONGEST_INT = '-9223372036854775808'.length;
+const SHOWN_DIGITS = 40;
 /** Stands for the byte past the last. */
 export const END = -1;
 const NO_SOURCE = new DataView(new ArrayBuffer(0));
@@ -161,7 +163,7 @@ export class JsonScanner {
     const numeral = this.excerpts.text(from, this.at, 0);
     const value = Number(numeral);
     if (Number.isFinite(value)) return new Float(value);
-    throw new JsonFault(from, `${abridged(numeral)} is too large for a Float`);
+    throw new JsonFault(from, `${abridged(numeral, SHOWN_DIGITS)} is too large for a Float`);
   }
 
   private largeInt(from: number): Int {
@@ -170,7 +172,7 @@ export class JsonScanner {
     if (value !== undefined && fitsInt(value)) return toInt(value);
     throw new JsonFault(
       from,
-      `the integer ${abridged(numeral)} does not fit in 64 bits`,
+      `the integer ${abridged(numeral, SHOWN_DIGITS)} does not fit in 64 bits`,
       'put it in quotes to read it as text, or add `.0` to read it as a rounded Float',
     );
   }

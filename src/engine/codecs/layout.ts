@@ -1,7 +1,7 @@
 // Turns fields, in the order a file gives them, into records that all share one sorted array of keys.
 
+import { compareText } from '../../language/text-order.ts';
 import type { Steps } from '../machine/steps.ts';
-import { compareText } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
 import { List } from '../values/list.ts';
 import { sortedBy } from '../values/sort.ts';

@@ -2,6 +2,7 @@
 // reached, so however many `**` there are, each path is visited once.
 
 import type { Stats } from 'node:fs';
+import { identityOf } from '../../os/handles.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { context } from '../context.ts';
 import { Denial } from '../grants/denial.ts';
@@ -140,7 +141,10 @@ class Walk {
     if (!target?.isDirectory()) return false;
     if (!places.some((place) => this.components[place]?.kind === 'any depth')) return true;
     for (let above: Visit | undefined = parent; above; above = above.parent) {
-      above.identity ??= identityOf(yield* lookUp(above.path, statIfPresent));
+      if (above.identity === undefined) {
+        const stats = yield* lookUp(above.path, statIfPresent);
+        above.identity = stats ? identityOf(stats) : 'unknown';
+      }
       if (above.identity === identityOf(target)) return false;
     }
     return true;
@@ -166,8 +170,4 @@ function onDisk(path: string): string {
 
 function childPath(directory: string, name: string): string {
   return directory === '' || directory.endsWith('/') ? directory + name : `${directory}/${name}`;
-}
-
-function identityOf(stats: Stats | undefined): string {
-  return `${stats?.dev}:${stats?.ino}`;
 }

@@ -9,7 +9,7 @@ import { LineBatches } from '../codecs/line-reader.ts';
 import { countLineEnds } from '../codecs/utf8.ts';
 import { context } from '../context.ts';
 import { Denial, unrecorded } from '../grants/denial.ts';
-import { fail, orFail } from '../halt.ts';
+import { fail, failBecause } from '../halt.ts';
 import { Input } from '../io/input.ts';
 import { openForReading } from '../io/open.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
@@ -46,14 +46,8 @@ function ask<T>(builtin: string, path: string, call: (path: string) => T): T {
   try {
     return call(path);
   } catch (error) {
-    failAt(builtin, path, error);
+    failBecause(`${builtin}: ${shownPath(path)}`, error);
   }
-}
-
-function failAt(builtin: string, path: string, error: unknown): never {
-  return orFail(`${builtin}: ${shownPath(path)}`, () => {
-    throw error;
-  });
 }
 
 /** A test for which a path that cannot be reached is simply false. A loop of links is still an error. */
@@ -120,7 +114,7 @@ export function* listDirectory(path: string): Steps<List> {
   try {
     entries = yield* entriesOf(directory);
   } catch (error) {
-    failAt('list-dir', path, error);
+    failBecause(`list-dir: ${shownPath(path)}`, error);
   }
   const records: Dict[] = [];
   for (const { name, rawName } of entries) {

@@ -2,6 +2,7 @@
 
 import { lazy, lazyModule } from '../../os/lazy.ts';
 import { fail } from '../halt.ts';
+import { spend } from './registers.ts';
 
 /** Gradual growth was stopped reliably at 40 to 60% of the heap, and not at 80%. */
 const USABLE_SHARE = 0.5;
@@ -10,7 +11,7 @@ const YOUNG_BYTES = 48 * 2 ** 20;
 /** The check once a time slice covers allocations smaller than this. */
 const LARGE_BYTES = 1 << 20;
 /** Below V8's own limit, at which concatenation throws. */
-export const MAX_TEXT_LENGTH = 500_000_000;
+const MAX_TEXT_LENGTH = 500_000_000;
 
 const v8 = lazyModule<typeof import('node:v8')>('node:v8');
 const vm = lazyModule<typeof import('node:vm')>('node:vm');
@@ -80,4 +81,10 @@ export function reserve(bytes: number): void {
 export function reserveText(length: number): void {
   if (length > MAX_TEXT_LENGTH) fail(`text is limited to ${MAX_TEXT_LENGTH} characters`);
   reserve(length * 2);
+}
+
+/** Accounts, in memory and in fuel, for making a text of this length at one go. */
+export function chargeForText(length: number): void {
+  reserveText(length);
+  spend(length >> 6);
 }

@@ -2,7 +2,8 @@
 
 import type { Shape } from '../../language/check/index.ts';
 import { type RuntimeName, UNIT_PARAMETERS } from '../../language/codegen/unit-builder.ts';
-import { isExported, type Unit } from '../../language/compile.ts';
+import type { Unit } from '../../language/compile.ts';
+import { isExported } from '../../language/core.ts';
 import { lazy } from '../../os/lazy.ts';
 import { Agreements, admit } from '../admission.ts';
 import { builtinNamed } from '../builtins/registry.ts';

@@ -1,6 +1,7 @@
 // From the program that a dispatch names to something that can run. Nothing of it runs here.
 
 import type { Scheme } from '../../language/check/index.ts';
+import { hookRole } from '../../language/check/index.ts';
 import type { Diagnostic } from '../../language/diagnostic.ts';
 import type { Source } from '../../language/source.ts';
 import type { Dispatch } from '../../protocol/frames.ts';
@@ -11,7 +12,6 @@ import { builtinNamed } from '../builtins/registry.ts';
 import { context } from '../context.ts';
 import { requireSameCeiling } from '../grants/quarantine.ts';
 import { fail } from '../halt.ts';
-import { hookRole } from '../hooks.ts';
 import type { Block } from '../machine/block.ts';
 import { machine, type Step } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';

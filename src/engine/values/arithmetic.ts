@@ -2,7 +2,7 @@
 
 import { fail } from '../halt.ts';
 import { describe, toText } from './text.ts';
-import { Float, type Int, type Value } from './value.ts';
+import { Float, type Int, isInt, isNumber, type Value } from './value.ts';
 
 export function fitsInt(big: bigint): boolean {
   return BigInt.asIntN(64, big) === big;
@@ -15,7 +15,6 @@ export function toInt(big: bigint): Int {
   return fitsInt(big) ? big : fail(`integer overflow: ${big} does not fit in 64 bits`);
 }
 
-const isNumber = (value: Value): value is Int | Float => isInt(value) || value instanceof Float;
 const toDouble = (value: Int | Float) => (value instanceof Float ? value.value : Number(value));
 
 function operator(
@@ -77,8 +76,4 @@ export const remainder = operator(
 
 export function negate(a: Value): Int | Float {
   return a instanceof Float ? new Float(-a.value) : subtract(0, a);
-}
-
-export function isInt(value: Value): value is Int {
-  return typeof value === 'number' || typeof value === 'bigint';
 }

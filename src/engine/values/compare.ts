@@ -7,9 +7,7 @@ import { runSteps, type Steps } from '../machine/steps.ts';
 import { Dict } from './dict.ts';
 import { List } from './list.ts';
 import { describe } from './text.ts';
-import { Float, type Value, Variant } from './value.ts';
-
-export { compareText };
+import { Float, isNumber, type Value, Variant } from './value.ts';
 
 /** Parts shared within a value can be met exponentially often, so a long comparison skips repeats. */
 const REMEMBER_AFTER = 1 << 21;
@@ -98,12 +96,8 @@ export function compare(a: Value, b: Value): number {
     spendOn(a);
     return compareText(a, b);
   }
+  if (!isNumber(a) || !isNumber(b)) fail(`cannot order ${describe(a)} and ${describe(b)}`);
   const x = a instanceof Float ? a.value : a;
   const y = b instanceof Float ? b.value : b;
-  if (!isNumeric(x) || !isNumeric(y)) fail(`cannot order ${describe(a)} and ${describe(b)}`);
   return x < y ? -1 : x > y ? 1 : 0;
-}
-
-function isNumeric(value: Value): value is number | bigint {
-  return typeof value === 'number' || typeof value === 'bigint';
 }

@@ -251,7 +251,7 @@ export function checkLength(length: number): void {
 }
 
 /** An array for the caller to fill, if there is room for it. */
-export function allocate(length: number): Value[] {
+function allocate(length: number): Value[] {
   checkLength(length);
   reserve(length * 8);
   if (length <= CHUNK * 16) return new Array(length);

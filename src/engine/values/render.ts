@@ -1,8 +1,8 @@
 // Values as a person sees them at the prompt: laid out to a width, spelled so that data can be pasted
 // back as source, and holding no control character but the line feed.
 
-import { eastAsianWidth } from 'get-east-asian-width';
 import { isName } from '../../language/syntax/words.ts';
+import { widthOf } from '../../language/text-width.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Dict } from './dict.ts';
@@ -173,10 +173,5 @@ function label(key: string): string {
 /** How wide a terminal shows this text. */
 export function columns(text: string): number {
   // Past any width that a line may have, the exact one does not matter.
-  if (text.length > PART || !/[^ -~]/.test(text)) return text.length;
-  let total = 0;
-  for (const character of text) {
-    if (!/[\p{Mn}\p{Me}\p{Cf}]/u.test(character)) total += eastAsianWidth(character.codePointAt(0) as number);
-  }
-  return total;
+  return text.length > PART || !/[^ -~]/.test(text) ? text.length : widthOf(text);
 }

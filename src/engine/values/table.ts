@@ -3,30 +3,29 @@
 
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { isInt } from './arithmetic.ts';
 import { List } from './list.ts';
 import { escapeUnprintable, quoteVisibly } from './quote.ts';
 import { columns, gridOf, inline, MAX_WIDTH, render } from './render.ts';
 import { TextBuilder } from './text.ts';
-import { Float, type Value } from './value.ts';
+import { isNumber, type Value } from './value.ts';
 
 const GAP = '  ';
 /** Columns that would have to be narrower than this read worse than a record at a time. */
 const NARROWEST = 10;
 
 export function* show(value: Value, width: number): Steps<string> {
-  const table = value instanceof List ? yield* tabulate(value, width) : undefined;
+  const table = value instanceof List ? yield* tableOf(value, width) : undefined;
   return table ?? (yield* render(value, width, width));
 }
 
-function* tabulate(list: List, width: number): Steps<string | undefined> {
+function* tableOf(list: List, width: number): Steps<string | undefined> {
   const grid = yield* gridOf(list, cellOf);
   if (grid === undefined) return undefined;
   const header = grid.keys.map(asCell);
   const natural = header.map((name, i) => Math.max(columns(name), grid.widths[i] as number));
   const widths = narrowed(natural, width - GAP.length * (header.length - 1));
   if (widths === undefined) return undefined;
-  const alignsRight = grid.samples.map((sample) => isInt(sample) || sample instanceof Float);
+  const alignsRight = grid.samples.map(isNumber);
   const text = new TextBuilder();
   let separator = '';
   for (const cells of [header, widths.map((each) => '─'.repeat(each)), ...grid.rows]) {

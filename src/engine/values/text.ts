@@ -1,7 +1,7 @@
 // Values as text: the conversion that `str` and `echo` share, and what messages call each kind.
 
 import { Block } from '../machine/block.ts';
-import { reserveText } from '../machine/heap.ts';
+import { chargeForText, reserveText } from '../machine/heap.ts';
 import { type Step, SUSPEND, spend, spendOn } from '../machine/registers.ts';
 import { runSteps, type Steps } from '../machine/steps.ts';
 import { nextOffset } from './characters.ts';
@@ -22,8 +22,7 @@ export function toText(value: Value): string {
   if (value instanceof Block) return blockText(value);
   if (value instanceof Handle) return `<handle ${value.title}>`;
   if (isNested(value)) return withoutPause(spell(value));
-  reserveText(value.length);
-  spend(value.length >> 6);
+  chargeForText(value.length);
   return value.toString();
 }
 

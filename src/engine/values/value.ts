@@ -27,8 +27,16 @@ export abstract class Handle {
 /** Unit is `null`, Bytes is a Buffer, and a string is always well-formed Unicode. */
 export type Value = null | boolean | Int | Float | string | Buffer | List | Dict | Variant | Block | Handle;
 
-export const none = new Variant('none');
+export function isInt(value: Value): value is Int {
+  return typeof value === 'number' || typeof value === 'bigint';
+}
+
+export function isNumber(value: Value): value is Int | Float {
+  return isInt(value) || value instanceof Float;
+}
+
+const NONE = new Variant('none');
 
 export function optional(value: Value | undefined): Variant {
-  return value === undefined ? none : new Variant('some', value);
+  return value === undefined ? NONE : new Variant('some', value);
 }

@@ -1,6 +1,6 @@
 // Statements and patterns. A `let` and a recursive group are each a region, generalised as it closes.
 
-import { type Bound, type Pattern, patternLocals, type Statement } from '../core.ts';
+import { type Bound, type Local, type Pattern, patternLocals, type Statement } from '../core.ts';
 import { inferComp, requireReady } from './computations.ts';
 import type { Reason } from './reason.ts';
 import { arrows, returning, type Type, UNIT, wrap } from './types.ts';
@@ -34,14 +34,9 @@ export function inferBound(unit: Unit, bound: Bound): Type {
 }
 
 function checkLet(unit: Unit, pattern: Pattern, bound: Bound): void {
-  const { solver, locals } = unit;
-  const region = solver.enter();
+  const region = unit.solver.enter();
   bindPattern(unit, pattern, inferBound(unit, bound));
-  const isSound = solver.leave(region);
-  for (const local of patternLocals(pattern)) {
-    if (isSound) solver.generalize(locals.get(local) as Type);
-    else locals.set(local, ANYTHING);
-  }
+  closeRegion(unit, region, patternLocals(pattern));
 }
 
 /** Members see one another at one type each, and become polymorphic only together. */
@@ -60,8 +55,17 @@ function checkGroup(unit: Unit, members: (Statement & { kind: 'rec' })['members'
       name,
     });
   }
+  closeRegion(
+    unit,
+    region,
+    members.map(({ local }) => local),
+  );
+}
+
+/** Generalises what the region bound. After an error in it, those names fit anywhere. */
+function closeRegion({ solver, locals }: Unit, region: number, bound: readonly Local[]): void {
   const isSound = solver.leave(region);
-  for (const { local } of members) {
+  for (const local of bound) {
     if (isSound) solver.generalize(locals.get(local) as Type);
     else locals.set(local, ANYTHING);
   }

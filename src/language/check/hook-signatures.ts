@@ -1,5 +1,8 @@
 // The types at which each kind of hook must be usable. A `function` may be any block.
 
+import { parseSignature } from './signature.ts';
+import type { Role } from './unit.ts';
+
 const OPTION = (type: string) => `<\`some ${type} | \`none>`;
 const EDITOR_STATE = 'history: [String], keymap: String, state: s';
 const COMPLETION = '[words: [String], current: Int, offset: Int]';
@@ -22,3 +25,11 @@ export const HOOK_SIGNATURES = {
   ],
   complete: [`${COMPLETION} -> [String]`, `${COMPLETION} -> [[replacement: String, display: String]]`],
 } satisfies Record<string, readonly string[]>;
+
+export function hookRole(kind: keyof typeof HOOK_SIGNATURES): Role & { kind: 'hook' } {
+  return {
+    kind: 'hook',
+    description: `a ${kind} hook`,
+    signatures: HOOK_SIGNATURES[kind].map(parseSignature),
+  };
+}

@@ -4,10 +4,9 @@ import type { Comp, Expr, Labelled, Statement } from '../core.ts';
 import type { Span } from '../source.ts';
 import { bindPattern, checkStatement } from './bindings.ts';
 import { CODES } from './codes.ts';
-import { HOOK_SIGNATURES } from './hook-signatures.ts';
+import { HOOK_SIGNATURES, hookRole } from './hook-signatures.ts';
 import { checkHandlers, checkOption, checkOptions, nested, type Rule, type Table, typed } from './options.ts';
 import { fitHook } from './roles.ts';
-import { parseSignature } from './signature.ts';
 import { arrows, COMMAND, resolve, type Type, UNIT, wrap } from './types.ts';
 import type { HostFile, Unit } from './unit.ts';
 import { inferValue } from './values.ts';
@@ -62,13 +61,7 @@ function manifestTable(unit: Unit, fields: readonly Labelled<Expr>[]): Table {
   const state = initial ? inferValue(unit, initial) : UNIT;
   const hook = (kind: keyof typeof HOOK_SIGNATURES, name: string = kind): Rule => {
     return (_, { value }) => {
-      const description = `a ${kind} hook`;
-      const role = {
-        kind: 'hook',
-        description,
-        signatures: HOOK_SIGNATURES[kind].map(parseSignature),
-      } as const;
-      const { fitted } = fitHook(unit, role, () => inferValue(unit, value), value.span);
+      const { fitted } = fitHook(unit, hookRole(kind), () => inferValue(unit, value), value.span);
       if (fitted === undefined) return;
       unit.hooks.set(name, fitted);
       const own = stateOf(fitted);
@@ -135,12 +128,12 @@ export function checkHostFile(
   last: Statement | undefined,
   span: Span,
 ): Type | undefined {
-  const tail = last?.kind === 'run' ? tailOf(unit, last.comp) : last && 'binding';
+  const tail = last?.kind === 'run' ? checkUpToTail(unit, last.comp) : last && 'binding';
   const factory = typeof tail === 'object' && tail.kind === 'return' ? tail.value : undefined;
   if (file === 'manifest' && factory?.kind === 'block' && factory.params.length === 1) {
     const options = unit.solver.fresh();
     for (const pattern of factory.params) bindPattern(unit, pattern, options);
-    checkTail(unit, file, tailOf(unit, factory.body), factory.span);
+    checkTail(unit, file, checkUpToTail(unit, factory.body), factory.span);
     return wrap('block', arrows([options], COMMAND));
   }
   checkTail(unit, file, tail, span);
@@ -148,10 +141,11 @@ export function checkHostFile(
 }
 
 /** Checks all that leads up to the last computation. There is none if a sequence is empty or ends in a binding. */
-function tailOf(unit: Unit, comp: Comp): Comp | undefined {
+function checkUpToTail(unit: Unit, comp: Comp): Comp | undefined {
   if (comp.kind !== 'sequence') return comp;
   for (const statement of comp.statements) {
-    if (statement === comp.statements.at(-1) && statement.kind === 'run') return tailOf(unit, statement.comp);
+    if (statement === comp.statements.at(-1) && statement.kind === 'run')
+      return checkUpToTail(unit, statement.comp);
     checkStatement(unit, statement);
   }
   return undefined;

@@ -14,7 +14,7 @@ import { type Shape, Shaper } from './shape.ts';
 import { TooComplex, type Type } from './types.ts';
 import { type Environment, needsReadmission, Unit } from './unit.ts';
 
-export { HOOK_SIGNATURES } from './hook-signatures.ts';
+export { hookRole } from './hook-signatures.ts';
 export { type DataShape, holdsBlock, type Scheme, sameScheme, schemeOfData } from './scheme.ts';
 export { type CollectionShape, hookParameterShapes, type RowShape, type Shape } from './shape.ts';
 export { showScheme } from './show.ts';

@@ -1,6 +1,6 @@
 // What a module and a hook must satisfy beyond being well typed.
 
-import { type Local, localsOf, type Program, type Statement } from '../core.ts';
+import { isExported, type Local, localsOf, type Program, type Statement } from '../core.ts';
 import type { Span } from '../source.ts';
 import { inferBound } from './bindings.ts';
 import { CODES } from './codes.ts';
@@ -16,7 +16,7 @@ export function refuseUndecidedExports(unit: Unit, { statements }: Program): voi
   if (unit.boundaries.length === 0) return;
   const exports = new Map<string, Local>(statements.flatMap(localsOf).map((local) => [local.name, local]));
   for (const [name, local] of exports) {
-    const [unknown] = name.startsWith('_') ? [] : unknownsOf([unit.locals.get(local) as Type], WEAK);
+    const [unknown] = isExported(name) ? unknownsOf([unit.locals.get(local) as Type], WEAK) : [];
     if (unknown === undefined) continue;
     const cause = unit.boundaries.find(({ result }) => unknownsOf([result], WEAK).includes(unknown))?.mention;
     unit.problems.report({

@@ -1,6 +1,7 @@
 // Prints types. A type can be cyclic, or exponentially larger than its graph, so printing has a budget
 // and writes `…` for whatever is past it.
 
+import { isName } from '../syntax/words.ts';
 import type { Scheme } from './scheme.ts';
 import {
   excludesUnit,
@@ -31,7 +32,7 @@ export function showScheme(scheme: Scheme): string {
 }
 
 export function showLabel(label: string): string {
-  if (/^[A-Za-z_][\w-]*$/.test(label)) return label;
+  if (isName(label)) return label;
   return JSON.stringify(label).replace(/[$!]/g, '\\$&');
 }
 

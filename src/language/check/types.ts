@@ -269,7 +269,7 @@ export function excludesUnit(type: Type): boolean {
 }
 
 /** Deep enough for any type that a person writes, and shallow enough for the JavaScript stack. */
-export const MAX_DEPTH = 500;
+const MAX_DEPTH = 500;
 
 /** Ends a check whose types have grown past what it can follow. */
 export class TooComplex extends Error {}

@@ -21,7 +21,7 @@ type Of<Kind extends Comp['kind']> = Extract<Comp, { kind: Kind }>;
 /** A long run of statements that calls no block must still give way now and then. */
 const STATEMENTS_PER_CHECKPOINT = 8;
 
-export function computation(scope: Scope, comp: Comp, destination: Destination): void {
+function computation(scope: Scope, comp: Comp, destination: Destination): void {
   const form = (name: RuntimeName, ...args: string[]) => {
     scope.code.emit(enterSite(scope, comp.kind, comp.span));
     scope.code.call(`${runtime(scope, name)}(${args.join(', ')})`, destination);

@@ -20,11 +20,7 @@ export function* parseStatements(source: Source, poll: Poll): Generator<SurfaceS
 }
 
 export function parse(source: Source, poll: Poll = neverInterrupt): SurfaceStatement[] {
-  const p = new Cursor(source, 0, poll);
-  const statements = [];
-  for (let statement = next(p, poll); statement !== undefined; statement = next(p, poll))
-    statements.push(statement);
-  return statements;
+  return [...parseStatements(source, poll)];
 }
 
 function next(p: Cursor, poll: Poll): SurfaceStatement | undefined {

@@ -1,6 +1,7 @@
 // Hints that follow from how two types differ, wherever they met. Each gives a spelling that works.
 
 import { isWildcard } from '../../syntax/habits.ts';
+import { isName } from '../../syntax/words.ts';
 import { showLabel } from '../show.ts';
 import { BOOL, type Kind, OUTPUT, type Producer, resolve, type Type, UNIT } from '../types.ts';
 import type { Clash } from '../unifier.ts';
@@ -9,7 +10,6 @@ import { didYouMean, type Hint, labelOf, labelsOf, type Wording } from './wordin
 type Of<Kind extends Clash['kind']> = Clash & { kind: Kind };
 
 const NUMERAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
-const NAME = /^[A-Za-z_][\w-]*$/;
 
 /** `actual` is the type of the whole value, and `written` is its text. */
 export function advise(clash: Clash, actual: Type, written: string, words: Wording): Hint[] {
@@ -93,7 +93,7 @@ export function unwrapping(actual: Type, written: string): Hint {
 
 /** How to turn the value as written into the type that is wanted. */
 export function conversion(expected: Type, actual: Type, written: string): Hint {
-  if (actual.head === 'string' && NAME.test(written)) {
+  if (actual.head === 'string' && isName(written)) {
     if (expected.head === 'variant') return `a tag begins with a backtick: \`${written}`;
     return `a bare word is text; if you meant a binding or a function, write \`$${written}\``;
   }

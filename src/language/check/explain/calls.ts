@@ -6,12 +6,15 @@ import type { Call } from '../reason.ts';
 import { seal } from '../scheme.ts';
 import { showScheme } from '../show.ts';
 import { resolve } from '../types.ts';
-import { type Explanation, type Failure, type Of, plainly } from './explanation.ts';
+import { type Explanation, type FailedConstraint, type Of, plainly } from './explanation.ts';
 import { counted, type Hint } from './wording.ts';
 
 const OPERATOR = /^([-+*/%]|[=!]=)$/;
 
-export function explainCallee({ words, actual, found, written }: Failure, { head, args }: Call): Explanation {
+export function explainCallee(
+  { words, actual, found, written }: FailedConstraint,
+  { head, args }: Call,
+): Explanation {
   const name = words.bareName(head);
   if (name !== undefined) {
     return plainly(
@@ -30,7 +33,10 @@ export function explainCallee({ words, actual, found, written }: Failure, { head
   return plainly(CODES.notCallable, `only a block can be run, but this is ${found}`, hint);
 }
 
-export function explainArgument(failure: Failure, { call, index, callee }: Of<'argument'>): Explanation {
+export function explainArgument(
+  failure: FailedConstraint,
+  { call, index, callee }: Of<'argument'>,
+): Explanation {
   const subject = failure.words.callee(call.head);
   const isOneOfSeveral = call.args.length > 1;
   const isWhole = failure.span === call.args[index]?.span;
@@ -44,7 +50,7 @@ export function explainArgument(failure: Failure, { call, index, callee }: Of<'a
 }
 
 /** These do less than their names suggest, so the argument is likely right and the function wrong. */
-function narrowBuiltinHint(name: string, { clash, written }: Failure): Hint {
+function narrowBuiltinHint(name: string, { clash, written }: FailedConstraint): Hint {
   if (clash.kind !== 'heads') return undefined;
   if (name === 'sum' && clash.expected.head === 'int' && clash.actual.head === 'float')
     return 'add Floats with `fold { |a b| $[$a + $b] } 0.0 LIST`';
@@ -56,7 +62,7 @@ function narrowBuiltinHint(name: string, { clash, written }: Failure): Hint {
 }
 
 /** The block itself fitted, and its last statement did not. */
-export function explainReturned(failure: Failure, { to, tail }: Of<'returned'>): Explanation {
+export function explainReturned(failure: FailedConstraint, { to, tail }: Of<'returned'>): Explanation {
   const { words, expected, actual } = failure;
   if (actual.head === 'arrow')
     return explainUnready(failure, { kind: 'ready', position: 'statement', comp: tail });
@@ -68,7 +74,7 @@ export function explainReturned(failure: Failure, { to, tail }: Of<'returned'>):
 }
 
 export function explainSurplus(
-  { words }: Failure,
+  { words }: FailedConstraint,
   { call: { head, args }, index }: Of<'surplus'>,
 ): Explanation {
   const last = args[index - 1];
@@ -95,7 +101,10 @@ const UNREADY_HINTS = {
   body: 'this form gives its block no more arguments',
 };
 
-export function explainUnready({ words, actual }: Failure, { position, comp }: Of<'ready'>): Explanation {
+export function explainUnready(
+  { words, actual }: FailedConstraint,
+  { position, comp }: Of<'ready'>,
+): Explanation {
   let missing = 0;
   for (let rest = actual; rest.head === 'arrow'; rest = resolve(rest.result)) missing++;
   const next =
@@ -105,7 +114,10 @@ export function explainUnready({ words, actual }: Failure, { position, comp }: O
   return plainly(CODES.missingArgument, message, UNREADY_HINTS[position]);
 }
 
-export function explainDefault({ words, wanted, found }: Failure, { of }: Of<'default'>): Explanation {
+export function explainDefault(
+  { words, wanted, found }: FailedConstraint,
+  { of }: Of<'default'>,
+): Explanation {
   if ('comp' in of) {
     return plainly(
       CODES.mismatch,

@@ -3,10 +3,10 @@
 import { nearest } from '../../suggest.ts';
 import { CODES } from '../codes.ts';
 import { OUTPUT, resolve, type Type, UNIT } from '../types.ts';
-import { type Explanation, type Failure, type Of, plainly } from './explanation.ts';
+import { type Explanation, type FailedConstraint, type Of, plainly } from './explanation.ts';
 import { type Hint, labelsOf } from './wording.ts';
 
-export function explainCondition(failure: Failure, form: string): Explanation {
+export function explainCondition(failure: FailedConstraint, form: string): Explanation {
   const { written } = failure;
   const tests: Partial<Record<Type['head'], string>> = {
     string: written.startsWith('!{')
@@ -27,7 +27,7 @@ const JOINED = {
   '?': ['the alternatives of `?`', 'an earlier one'],
 } as const;
 
-export function explainJoin(failure: Failure, { form }: Of<'join'>): Explanation {
+export function explainJoin(failure: FailedConstraint, { form }: Of<'join'>): Explanation {
   const { words, clash, expected, actual } = failure;
   const [arms, earlier] = JOINED[form];
   const message = `${arms} must agree, but this ${words.outcome(actual)} and ${earlier} ${words.outcome(expected)}`;
@@ -50,7 +50,7 @@ export function explainJoin(failure: Failure, { form }: Of<'join'>): Explanation
   );
 }
 
-export function explainScrutinee(failure: Failure, { arms }: Of<'scrutinee'>): Explanation {
+export function explainScrutinee(failure: FailedConstraint, { arms }: Of<'scrutinee'>): Explanation {
   const { clash, actual, found } = failure;
   if (clash.kind !== 'label') {
     const message = `\`case\` needs a variant, but this is ${found}`;
@@ -76,7 +76,7 @@ export function explainScrutinee(failure: Failure, { arms }: Of<'scrutinee'>): E
 const PROGRAM_LISTS = ['allow', 'deny'];
 const PLACE_LISTS = ['read', 'write', 'deny'];
 
-export function explainOption(failure: Failure, { name, wants }: Of<'option'>): Explanation {
+export function explainOption(failure: FailedConstraint, { name, wants }: Of<'option'>): Explanation {
   const { expected, actual, written } = failure;
   const explanation = failure.aboutLabel() ?? failure.needs(CODES.option, `\`${name}\` must be`, wants);
   if (!PROGRAM_LISTS.includes(name) && !PLACE_LISTS.includes(name)) return explanation;
@@ -91,7 +91,7 @@ export function explainOption(failure: Failure, { name, wants }: Of<'option'>): 
   return hint === undefined ? explanation : { ...explanation, hints: [hint] };
 }
 
-export function explainHandler(failure: Failure, name: string | undefined): Explanation {
+export function explainHandler(failure: FailedConstraint, name: string | undefined): Explanation {
   const { words, actual } = failure;
   const subject = name === undefined ? 'the catch-all handler' : `the handler for \`${name}\``;
   if (actual.head === 'producer') {

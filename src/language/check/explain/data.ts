@@ -4,10 +4,10 @@ import { CODES } from '../codes.ts';
 import type { Index } from '../reason.ts';
 import { showLabel } from '../show.ts';
 import { conversion, labelAdvice } from './advice.ts';
-import { type Explanation, type Failure, type Of, plainly } from './explanation.ts';
+import { type Explanation, type FailedConstraint, type Of, plainly } from './explanation.ts';
 import type { Hint } from './wording.ts';
 
-export function explainMixed(failure: Failure, collection: 'element' | 'entry'): Explanation {
+export function explainMixed(failure: FailedConstraint, collection: 'element' | 'entry'): Explanation {
   const { clash, wanted, found } = failure;
   const rule = `the ${collection === 'element' ? 'items of a list' : 'values of a map'} must have one type`;
   const label = failure.aboutLabel();
@@ -27,7 +27,7 @@ export function explainMixed(failure: Failure, collection: 'element' | 'entry'):
   );
 }
 
-export function explainUpdate({ clash, actual, found }: Failure): Explanation {
+export function explainUpdate({ clash, actual, found }: FailedConstraint): Explanation {
   if (clash.kind !== 'label') {
     const hint = actual.head === 'map' ? 'to add to a map, write `[:, ...$m, key: value]`' : undefined;
     return plainly(CODES.spread, `only a record can be updated, but this is ${found}`, hint);
@@ -42,13 +42,13 @@ export function explainUpdate({ clash, actual, found }: Failure): Explanation {
   );
 }
 
-export function explainPattern(failure: Failure): Explanation {
+export function explainPattern(failure: FailedConstraint): Explanation {
   const { expected, actual, found } = failure;
   const message = `this pattern takes apart a ${expected.head}, but it is given ${found}`;
   return failure.aboutLabel() ?? plainly(CODES.pattern, message, conversion(expected, actual, '$value'));
 }
 
-export function explainSpread(failure: Failure, { into }: Of<'spread'>): Explanation {
+export function explainSpread(failure: FailedConstraint, { into }: Of<'spread'>): Explanation {
   const { expected, actual } = failure;
   if (actual.head === expected.head) {
     return failure.aboutLabel() ?? failure.needs(CODES.mixedCollection, 'to go with the rest, this must be');
@@ -74,13 +74,13 @@ const READS = {
   lookup: 'a computed key reads a map',
 };
 
-export function explainIndex(failure: Failure, index: Index): Explanation {
+export function explainIndex(failure: FailedConstraint, index: Index): Explanation {
   const target = failure.words.quote(index.target.span, '$value');
   const message = `${READS[index.kind]}, but it is applied to ${failure.found}`;
   return failure.aboutLabel() ?? plainly(CODES.index, message, indexHint(failure, index, target));
 }
 
-function indexHint({ words, expected, actual }: Failure, index: Index, target: string): Hint {
+function indexHint({ words, expected, actual }: FailedConstraint, index: Index, target: string): Hint {
   const key = keyOf(index) ?? words.quote((index as Index & { kind: 'lookup' }).key.span, '$key');
   switch (actual.head) {
     case 'list':
@@ -109,7 +109,7 @@ function keyOf(index: Index): string | undefined {
   return index.kind === 'position' ? `'${index.index}'` : undefined;
 }
 
-export function explainOperand(failure: Failure, operator: string): Explanation {
+export function explainOperand(failure: FailedConstraint, operator: string): Explanation {
   const code = failure.clash.kind === 'kind' ? CODES.kind : CODES.operator;
   const explanation = failure.needs(code, `\`${operator}\` needs`);
   const { head } = failure.actual;
@@ -119,7 +119,7 @@ export function explainOperand(failure: Failure, operator: string): Explanation 
 }
 
 /** Between text and a number, or an Int and a Float, the side to convert is the first, wherever it stands. */
-export function explainOperands(failure: Failure, { operator, left }: Of<'operands'>): Explanation {
+export function explainOperands(failure: FailedConstraint, { operator, left }: Of<'operands'>): Explanation {
   const { words, expected, actual, wanted, found } = failure;
   const message = `both sides of \`${operator}\` must have one type, but the left has ${wanted} and the right ${found}`;
   const convertsLeft =

@@ -21,11 +21,11 @@ import {
   explainSpread,
   explainUpdate,
 } from './data.ts';
-import { type Explanation, Failure, plainly } from './explanation.ts';
+import { type Explanation, FailedConstraint, plainly } from './explanation.ts';
 import type { Wording } from './wording.ts';
 
 export function explain(mismatch: Mismatch, words: Wording): Problem {
-  const failure = new Failure(mismatch, words);
+  const failure = new FailedConstraint(mismatch, words);
   const { clash, span } = mismatch;
   if (clash.kind === 'cycle') {
     const message = 'this would need a type that contains itself, as when a block is given or returns itself';
@@ -37,7 +37,7 @@ export function explain(mismatch: Mismatch, words: Wording): Problem {
   return { ...problem, related: { message: 'this use decided the type', span: origin } };
 }
 
-function explainReason(failure: Failure, reason: Reason): Explanation {
+function explainReason(failure: FailedConstraint, reason: Reason): Explanation {
   const { words, actual } = failure;
   switch (reason.kind) {
     case 'callee':

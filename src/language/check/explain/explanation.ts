@@ -18,7 +18,8 @@ export interface Explanation {
   readonly span?: Span;
 }
 
-export class Failure {
+/** A mismatch, with the means to put it into words. */
+export class FailedConstraint {
   readonly clash: Clash;
   readonly span: Span;
   readonly expected: Type;
