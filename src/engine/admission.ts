@@ -7,6 +7,7 @@ import { abridged, listed, MAX_LISTED } from './codecs/shown.ts';
 import { Block } from './machine/block.ts';
 import { Dict } from './values/dict.ts';
 import { List } from './values/list.ts';
+import { floatText } from './values/text.ts';
 import { Float, Handle, isInt, isNumber, type Value, Variant } from './values/value.ts';
 
 /** For one run: whether each group of positions that are ordered against one another holds numbers or text. */
@@ -224,8 +225,7 @@ function describe(value: Value): string {
   if (typeof value === 'boolean') return `a Bool (\`${value}\`)`;
   if (typeof value !== 'object') return `an Int (\`${value}\`)`;
   if (value === null) return 'null (`()`)';
-  if (value instanceof Float)
-    return `a Float (\`${Number.isInteger(value.value) ? value.value.toFixed(1) : value.value}\`)`;
+  if (value instanceof Float) return `a Float (\`${floatText(value.value)}\`)`;
   if (value instanceof List) return USES.list;
   if (value instanceof Dict) return USES.record;
   if (value instanceof Variant) return USES.variant;

@@ -5,7 +5,7 @@ import { fail } from '../halt.ts';
 import { type Block, call1 } from '../machine/block.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
-import { compare, equal } from '../values/compare.ts';
+import { compare, equal, unboxed } from '../values/compare.ts';
 import { Dict } from '../values/dict.ts';
 import { List, ListBuilder, tabulate } from '../values/list.ts';
 import { orderOf, sortedBy } from '../values/sort.ts';
@@ -24,7 +24,7 @@ const FINGERPRINT: Notation = {
   atom(value) {
     if (typeof value === 'string') return `${value.length}'${value}`;
     if (value instanceof Buffer) return `${value.length}"${value.toString('latin1')}`;
-    return value instanceof Float ? `${value.value}f` : toText(value);
+    return toText(value instanceof Float ? unboxed(value) : value);
   },
 };
 
@@ -54,10 +54,9 @@ function* nub(xs: List): Steps<List> {
   const fingerprints = new Set<Value>();
   const kept = new ListBuilder();
   for (const x of xs) {
-    const seen = typeof x === 'object' ? fingerprints : atoms;
-    const key = hashable(
-      typeof x !== 'object' ? x : x instanceof Float ? x.value : yield* spell(x, FINGERPRINT),
-    );
+    const isAtom = typeof x !== 'object' || x instanceof Float;
+    const seen = isAtom ? atoms : fingerprints;
+    const key = hashable(x instanceof Float ? unboxed(x) : isAtom ? x : yield* spell(x, FINGERPRINT));
     const { size } = seen;
     if (size === MAX_DISTINCT && !seen.has(key)) checkRoom('nub', size);
     if (seen.add(key).size > size) kept.push(x);

@@ -46,13 +46,17 @@ function* equalPairs(pending: Value[]): Steps<boolean> {
 
 function equalAtoms(a: Value, b: Value): boolean {
   if (typeof a === 'string') spendOn(a);
-  // Decoded data can bring an Int and a Float together.
-  return a === b || (b instanceof Float && a === b.value);
+  return a === b || (b instanceof Float && a === unboxed(b));
+}
+
+/** What `===` finds identical to any equal number. Decoded data can bring an Int and a Float together. */
+export function unboxed({ value }: Float): number | bigint {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER ? BigInt(value) : value;
 }
 
 function equalOnTop(a: Value, b: Value, pending: Value[]): boolean {
   if (typeof a !== 'object') return equalAtoms(a, b);
-  if (a instanceof Float) return a.value === (b instanceof Float ? b.value : b);
+  if (a instanceof Float) return b instanceof Float ? a.value === b.value : unboxed(a) === b;
   if (a instanceof Variant)
     return b instanceof Variant && a.tag === b.tag && defer(a.payload, b.payload, pending);
   if (a instanceof List) {
