@@ -8,14 +8,24 @@ import { processInfo } from './processes.ts';
 const TCSANOW = 0;
 const TIOCGWINSZ = 0x5413;
 const SIG_IGN = 1;
+
+// `struct termios`: its size, and the offsets of its flag words and control characters.
 const TERMIOS_BYTES = 64;
+const [INPUT, OUTPUT, LOCAL] = [0, 4, 12];
 const CHARACTERS_AT = 17;
 const CHARACTER_COUNT = 19;
-/** Offsets in `struct termios`, and the flags there that reading and showing a line depend on. */
+const [VTIME, VMIN] = [5, 6];
+
+// The flags of the input, output and local words.
+const [ISTRIP, INLCR, IGNCR, ICRNL, IXON] = [0o40, 0o100, 0o200, 0o400, 0o2000];
+const [OPOST, ONLCR] = [0o1, 0o4];
+const [ISIG, ICANON, ECHO, ECHONL, IEXTEN] = [0o1, 0o2, 0o10, 0o100, 0o100000];
+
+/** The flags that reading and showing a line depend on. */
 const COOKED_FLAGS = [
-  [0, 0o400], // ICRNL
-  [4, 0o5], // OPOST, ONLCR
-  [12, 0o13], // ISIG, ICANON, ECHO
+  [INPUT, ICRNL],
+  [OUTPUT, OPOST | ONLCR],
+  [LOCAL, ISIG | ICANON | ECHO],
 ] as const;
 
 const tcgetattr = libc<[number, Buffer]>('int tcgetattr(int fd, void *modes)');
@@ -60,36 +70,40 @@ export function isCooked(modes: Modes): boolean {
  * already the line end that a command expects, and a pasted CRLF can still be told from two line ends.
  */
 export function rawModes(modes: Modes): Modes {
-  const raw = Buffer.from(modes);
-  raw.writeUInt32LE((raw.readUInt32LE(0) & ~0o2240) | 0o500, 0); // IXON, IGNCR, ISTRIP; ICRNL, INLCR
-  raw.writeUInt32LE(raw.readUInt32LE(12) & ~0o100113, 12); // IEXTEN, ECHONL, ECHO, ICANON, ISIG
-  raw.set([0, 1], 22); // VTIME, VMIN
+  const raw = withoutLines(withoutEcho(modes));
+  changeFlags(raw, INPUT, { off: IXON | IGNCR | ISTRIP, on: ICRNL | INLCR });
+  changeFlags(raw, LOCAL, { off: IEXTEN | ISIG });
   return raw;
 }
 
 /** For a relay: bytes pass both ways untouched, since the terminal at the far end sees to them. */
 export function transparentModes(modes: Modes): Modes {
   const raw = rawModes(modes);
-  raw.writeUInt32LE(raw.readUInt32LE(0) & ~0o500, 0); // ICRNL, INLCR
-  raw.writeUInt32LE(raw.readUInt32LE(4) & ~0o1, 4); // OPOST
+  changeFlags(raw, INPUT, { off: ICRNL | INLCR });
+  changeFlags(raw, OUTPUT, { off: OPOST });
   return raw;
 }
 
 export function isCanonical(modes: Modes): boolean {
-  return (modes.readUInt32LE(12) & 0o2) !== 0; // ICANON
+  return (modes.readUInt32LE(LOCAL) & ICANON) !== 0;
 }
 
 export function withoutEcho(modes: Modes): Modes {
   const quiet = Buffer.from(modes);
-  quiet.writeUInt32LE(quiet.readUInt32LE(12) & ~0o110, 12); // ECHONL, ECHO
+  changeFlags(quiet, LOCAL, { off: ECHO | ECHONL });
   return quiet;
 }
 
 export function withoutLines(modes: Modes): Modes {
   const unbuffered = Buffer.from(modes);
-  unbuffered.writeUInt32LE(unbuffered.readUInt32LE(12) & ~0o2, 12); // ICANON
-  unbuffered.set([0, 1], 22); // VTIME, VMIN
+  changeFlags(unbuffered, LOCAL, { off: ICANON });
+  unbuffered[CHARACTERS_AT + VTIME] = 0;
+  unbuffered[CHARACTERS_AT + VMIN] = 1;
   return unbuffered;
+}
+
+function changeFlags(modes: Modes, word: number, { off, on = 0 }: { off: number; on?: number }): void {
+  modes.writeInt32LE((modes.readInt32LE(word) & ~off) | on, word);
 }
 
 /** The part of the modes that means the same on another terminal: all but the speed and the framing of the line. */
@@ -101,8 +115,12 @@ export interface PortableModes {
 }
 
 export function toPortable(modes: Modes): PortableModes {
-  const [input, output, local] = [modes.readUInt32LE(0), modes.readUInt32LE(4), modes.readUInt32LE(12)];
-  return { input, output, local, characters: modes.subarray(CHARACTERS_AT, CHARACTERS_AT + CHARACTER_COUNT) };
+  return {
+    input: modes.readUInt32LE(INPUT),
+    output: modes.readUInt32LE(OUTPUT),
+    local: modes.readUInt32LE(LOCAL),
+    characters: modes.subarray(CHARACTERS_AT, CHARACTERS_AT + CHARACTER_COUNT),
+  };
 }
 
 export function fromPortable(
@@ -110,9 +128,9 @@ export function fromPortable(
   base: Modes = Buffer.alloc(TERMIOS_BYTES),
 ): Modes {
   const modes = Buffer.from(base);
-  modes.writeUInt32LE(input, 0);
-  modes.writeUInt32LE(output, 4);
-  modes.writeUInt32LE(local, 12);
+  modes.writeUInt32LE(input, INPUT);
+  modes.writeUInt32LE(output, OUTPUT);
+  modes.writeUInt32LE(local, LOCAL);
   modes.set(characters.subarray(0, CHARACTER_COUNT), CHARACTERS_AT);
   return modes;
 }
