@@ -8,7 +8,7 @@ import type { HookKind } from '../protocol/frames.ts';
 import { Agreements, admit } from './admission.ts';
 import { counted } from './codecs/shown.ts';
 import { completionHooks } from './completion/hooks.ts';
-import { context } from './context.ts';
+import { context, type ShellState } from './context.ts';
 import { captureBytes } from './forms/capture.ts';
 import { guarded } from './forms/recovery.ts';
 import { describeConfinement } from './grants/grant.ts';
@@ -134,16 +134,17 @@ export class Hooks {
         throw halt;
       }
     }
-    const after = function* (this: Hooks): Steps {
-      if (shell.cwd !== old) yield* this.fire('chpwd', { old, new: shell.cwd });
-      return yield* this.fire('post-exec', { src, status });
-    };
     yield* this.fire('pre-exec', { src });
     return yield* guarded(
       () => null,
       () => runSteps(noteStatus()),
-      () => runSteps(after.call(this)),
+      () => runSteps(this.afterCommand(src, status, shell, old)),
     );
+  }
+
+  private *afterCommand(src: string, status: number, { cwd }: ShellState, old: string): Steps {
+    if (cwd !== old) yield* this.fire('chpwd', { old, new: cwd });
+    return yield* this.fire('post-exec', { src, status });
   }
 
   /** A hook that fails is reported, and changes nothing for the others or for the command. */

@@ -6,7 +6,7 @@ import { context } from '../context.ts';
 import { recordingCommand } from '../forms/audit.ts';
 import { requireVerb } from '../grants/denial.ts';
 import { fail } from '../halt.ts';
-import { ForwardingSink, type Sink } from '../io/sink.ts';
+import { LabellingSink } from '../io/labelling-sink.ts';
 import { jobBuiltins } from '../jobs/builtins.ts';
 import { type Block, force } from '../machine/block.ts';
 import { poll } from '../machine/fiber.ts';
@@ -19,10 +19,6 @@ import type { List } from '../values/list.ts';
 import { startWorker } from '../workers/registry.ts';
 import { agentBuiltins } from './agent.ts';
 import type { BuiltinDefinition } from './define.ts';
-
-/** A line longer than this is shown in parts, rather than held. */
-const LONGEST_LINE_BYTES = 2 ** 20;
-const NEWLINE = Buffer.from('\n');
 
 const watch: BuiltinDefinition = {
   usage: 'watch label body',
@@ -83,33 +79,5 @@ function launchDetached(invocation: Invocation): number {
     return child.pid;
   } catch (error) {
     throw isSystemError(error) ? explainLaunchError(name, shell, error) : error;
-  }
-}
-
-/** Passes on whole lines only, so that those of several workers never mix. */
-class LabellingSink extends ForwardingSink {
-  private readonly label: Buffer;
-  private partial = Buffer.alloc(0);
-
-  constructor(target: Sink, label: string) {
-    super(target);
-    this.label = Buffer.from(label);
-  }
-
-  accept(bytes: Buffer): void {
-    const text = Buffer.concat([this.partial, bytes]);
-    const parts: Buffer[] = [];
-    let start = 0;
-    for (let end = text.indexOf(NEWLINE, this.partial.length); end >= 0; end = text.indexOf(NEWLINE, start)) {
-      parts.push(this.label, text.subarray(start, end + 1));
-      start = end + 1;
-    }
-    this.partial = text.subarray(start);
-    if (parts.length > 0) this.forward(Buffer.concat(parts));
-    if (this.partial.length > LONGEST_LINE_BYTES) this.endLine();
-  }
-
-  endLine(): void {
-    if (this.partial.length > 0) this.accept(NEWLINE);
   }
 }
