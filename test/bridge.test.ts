@@ -216,6 +216,10 @@ describe('the library', () => {
 });
 
 test('a packed copy runs with an empty PATH, wherever it is moved, and without node-pty refuses only a terminal', async (context) => {
+  context.skip(
+    process.config.variables.node_shared,
+    'this Node is a shared library, which `ral pack` refuses',
+  );
   const directory = scratchDirectory();
   mkdirSync(`${directory}/made`);
   const { ino } = statSync(`${directory}/made`);

@@ -7,7 +7,9 @@ import { makeWorld, needsSandbox, output, refused, told } from './support/confin
 import { ral, TRANSPORTS, testSession } from './support/sessions.ts';
 
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
-const named = (session, name) => processTrees([session.pid]).filter((each) => each.name === name);
+/** Newer versions of Node call themselves `node-MainThread`. */
+const named = (session, name) =>
+  processTrees([session.pid]).filter((each) => each.name.split('-')[0] === name);
 
 describe('loading', () => {
   test.each(TRANSPORTS)('a misspelt profile stops the session from starting, over %s', async (transport) => {

@@ -152,3 +152,29 @@ test('a repository that a turn makes is protected from the next command on', asy
     await refused(session.bash(line));
   await output(session.bash('git commit -q --allow-empty -m second'));
 });
+
+describe('the directories on PATH', () => {
+  test('bring the libraries beside them, and nothing else there', async () => {
+    const { root, env, open } = makeWorld({
+      'tool/bin/greet': '#!/bin/sh\ncat "$(dirname "$0")/../lib/greeting"\n',
+      'tool/lib/greeting': 'hello\n',
+      'tool/etc/token': 'secret\n',
+    });
+    const session = await open({ capabilities, env: { ...env, PATH: `${root}/tool/bin:${env.PATH}` } });
+    expect(await output(session.run('greet'))).toBe('hello\n');
+    await refused(session.run(`cat ${root}/tool/etc/token`));
+  });
+
+  test.each([
+    ['project', 'mkdir .venv; ln -s ../../outside .venv/bin', '.venv/bin'],
+    ['project', 'mkdir -p .venv/bin; ln -s ../../outside .venv/lib', '.venv/bin'],
+    ['project/part', 'mkdir part .venv; ln -s ../../outside .venv/bin', '.venv/bin'],
+    ['project/part', 'mkdir -p part .venv/bin; ln -s ../../outside .venv/lib', '.venv/bin'],
+  ])('show a session in %s nothing more after `%s`', async (start, planting, entry) => {
+    const { root, project, outside, env, open } = makeWorld();
+    await output((await open({ capabilities })).bash(planting));
+    const PATH = `${project}/${entry}:${env.PATH}`;
+    const later = await open({ capabilities, cwd: `${root}/${start}`, env: { ...env, PATH } });
+    await refused(later.run(`cat ${outside}/secret`));
+  });
+});

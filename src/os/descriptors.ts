@@ -12,8 +12,6 @@ const FD_CLOEXEC = 1;
 const F_GETFL = 3;
 const F_SETFL = 4;
 const F_SETPIPE_SZ = 1031;
-const LOCK_EX = 2;
-const LOCK_NB = 4;
 const MFD_CLOEXEC = 1;
 const FIONREAD = 0x541b;
 const POLLIN = 1;
@@ -33,7 +31,6 @@ const poll = libc<[Int32Array, number, number]>('int poll(void *fds, unsigned lo
 const send = libc<[number, Buffer, number, number]>('long send(int fd, void *data, size_t size, int flags)');
 const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned int flags)');
 const ioctl = libc<[number, number, Int32Array]>('int ioctl(int fd, unsigned long request, void *argument)');
-const flock = libc<[number, number]>('int flock(int fd, int operation)');
 const isatty = libc<[number]>('int isatty(int fd)');
 
 const pair = new Int32Array(2);
@@ -54,16 +51,6 @@ export function enlargePipe(fd: number): void {
 
 export function makeBlocking(fd: number): void {
   checked(fcntl(fd, F_SETFL, checked(fcntl(fd, F_GETFL, 0)) & ~constants.O_NONBLOCK));
-}
-
-/** Takes a file's advisory lock until it is closed. False only if someone else has it: not every file system has locks. */
-export function tryLock(fd: number): boolean {
-  try {
-    checked(flock(fd, LOCK_EX | LOCK_NB));
-    return true;
-  } catch (error) {
-    return !isSystemError(error, 'EAGAIN');
-  }
 }
 
 export function keepAcrossExec(fd: number): void {

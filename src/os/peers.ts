@@ -1,4 +1,4 @@
-// Who is at the other end of a Unix socket, and a lock between processes.
+// Who is at the other end of a Unix socket.
 
 import { readlinkSync } from 'node:fs';
 import type { Socket } from 'node:net';
@@ -7,12 +7,10 @@ import { processInfo } from './processes.ts';
 
 const SOL_SOCKET = 1;
 const SO_PEERCRED = 17;
-const LOCK_OPERATIONS = { 'try to lock': 2 | 4, unlock: 8 } as const;
 
 const getsockopt = libc<[number, number, number, Uint32Array, Uint32Array]>(
   'int getsockopt(int fd, int level, int name, void *value, void *size)',
 );
-const flock = libc<[number, number]>('int flock(int fd, int operation)');
 
 /**
  * Whether the peer is this user, and is no more confined than this process. Every sandbox has process ids of its
@@ -45,9 +43,4 @@ function credentialsOf(socket: Socket): Uint32Array {
   const credentials = new Uint32Array(3);
   checked(getsockopt(fd, SOL_SOCKET, SO_PEERCRED, credentials, Uint32Array.of(credentials.byteLength)));
   return credentials;
-}
-
-/** Returns whether it was done. A lock ends with its process. */
-export function lockFile(fd: number, operation: keyof typeof LOCK_OPERATIONS): boolean {
-  return flock(fd, LOCK_OPERATIONS[operation]) === 0;
 }

@@ -3,6 +3,7 @@
 import { lazyModule } from '../../os/lazy.ts';
 import { fail } from '../halt.ts';
 import { type Block, call1 } from '../machine/block.ts';
+import { reserve } from '../machine/heap.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { compare, equal, unboxed } from '../values/compare.ts';
@@ -66,6 +67,8 @@ function* nub(xs: List): Steps<List> {
 }
 
 function* groupBy(key: Block, xs: List): Steps<Dict> {
+  // One group may take all the items, and its array is copied as it grows.
+  reserve(xs.length * 20);
   const groups = new Map<Value, Value[]>();
   const names: string[] = [];
   for (const x of xs) {

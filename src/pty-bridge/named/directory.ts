@@ -6,7 +6,8 @@ import { connect, type Socket } from 'node:net';
 import { setTimeout as delay } from 'node:timers/promises';
 import { pathThrough } from '../../os/handles.ts';
 import { isSystemError } from '../../os/libc.ts';
-import { lockFile, peerIsOurs } from '../../os/peers.ts';
+import { tryLock, unlock } from '../../os/locks.ts';
+import { peerIsOurs } from '../../os/peers.ts';
 import { openPrivateDirectory, PrivacyError, sessionsDirectory } from '../../os/private-directory.ts';
 
 const SUFFIX = '.socket';
@@ -38,12 +39,12 @@ export class SessionDirectory {
       await start?.();
       return await this.connect(name);
     } finally {
-      lockFile(this.fd, 'unlock');
+      unlock(this.fd);
     }
   }
 
   private async lock(): Promise<void> {
-    for (let waited = 0; !lockFile(this.fd, 'try to lock'); waited += LOCK_POLL_MS) {
+    for (let waited = 0; !tryLock(this.fd); waited += LOCK_POLL_MS) {
       if (waited > LOCK_PATIENCE_MS) throw new Error(`another process keeps ${sessionsDirectory()} locked`);
       await delay(LOCK_POLL_MS);
     }
