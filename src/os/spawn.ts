@@ -20,6 +20,7 @@ const PLACEMENT_FLAGS = {
 /** Room for glibc's opaque structures on every architecture. */
 const STRUCT_BYTES = 512;
 const SIGSET_BYTES = 128;
+const KEPT_ACTIONS = 16;
 
 /** A process group of a job, which becomes the foreground of `terminal` before the program starts. */
 export interface JobPlace {
@@ -72,7 +73,7 @@ const canCloseFrom = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addcl
 /** Before glibc 2.35 the terminal is handed over only afterwards, and a quick child stops until then. */
 const canTakeTerminal = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addtcsetpgrp_np') !== 0);
 
-const actions = Buffer.alloc(STRUCT_BYTES);
+const actionsByPlan = new Map<string, Buffer>();
 const spawnedPid = new Int32Array(1);
 const attributesByPlacement = new Map<PlacementKind, Buffer>();
 
@@ -108,7 +109,25 @@ function attributesFor(placement: PlacementKind): Buffer {
   return attributes;
 }
 
-function arrangeDescriptors(descriptors: readonly number[]): void {
+/** The commands of a loop ask for the same few again and again, and each takes several calls to make. */
+function actionsFor({ descriptors, cwd }: SpawnRequest, terminal: number | undefined): Buffer {
+  const plan = `${descriptors} ${terminal} ${cwd}`;
+  const kept = actionsByPlan.get(plan);
+  if (kept) return kept;
+  if (actionsByPlan.size === KEPT_ACTIONS) {
+    for (const old of actionsByPlan.values()) actionsDestroy(old);
+    actionsByPlan.clear();
+  }
+  const actions = Buffer.alloc(STRUCT_BYTES);
+  actionsInit(actions);
+  if (terminal !== undefined && canTakeTerminal()) addTakeTerminal(actions, terminal);
+  arrangeDescriptors(actions, descriptors);
+  addChdir(actions, cwd);
+  actionsByPlan.set(plan, actions);
+  return actions;
+}
+
+function arrangeDescriptors(actions: Buffer, descriptors: readonly number[]): void {
   // A source that is also another's target moves aside first.
   let spare = Math.max(descriptors.length, ...descriptors);
   const sources = descriptors.map((fd, target) => {
@@ -132,15 +151,11 @@ export function spawnProcess(request: SpawnRequest): number {
 }
 
 function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number | undefined): number {
-  actionsInit(actions);
-  if (terminal !== undefined && canTakeTerminal()) addTakeTerminal(actions, terminal);
-  arrangeDescriptors(request.descriptors);
-  addChdir(actions, request.cwd);
+  const actions = actionsFor(request, terminal);
   const argv = [...request.argv, null];
   const errno = withChildLimits(() =>
     posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers),
   );
-  actionsDestroy(actions);
   if (errno !== 0) throw systemError(errno);
   return spawnedPid[0] as number;
 }

@@ -5,7 +5,7 @@ import type { Context } from '../context.ts';
 import { fail, Stop } from '../halt.ts';
 import { flushGathered } from '../io/sink.ts';
 import type { Value } from '../values/value.ts';
-import { checkHeap, forgetShortage } from './heap.ts';
+import { checkHeap, forgetShortage, heapCheckMs } from './heap.ts';
 import { type Frame, machine, type Step, SUSPEND, slice, UNIT_FRAME } from './registers.ts';
 import type { Steps } from './steps.ts';
 
@@ -14,8 +14,7 @@ const FUEL = 1000;
 /** The frames that every fiber has beneath the program's own. */
 const ENGINE_FRAMES = 3;
 const SLICE_MS = 0.5;
-/** Work between two measurements of the heap. The first comes later, so that a short run never loads the means. */
-const HEAP_CHECK_MS = 1;
+/** Work before the heap is first measured, so that a short run never loads the means. */
 const FIRST_HEAP_CHECK_MS = 20;
 const REPRIEVE_MS = 5;
 
@@ -129,7 +128,7 @@ export class Fiber {
       heapWasFull = true;
       checkHeap();
       heapWasFull = false;
-      workUntilHeapCheck = HEAP_CHECK_MS;
+      workUntilHeapCheck = heapCheckMs();
     }
   }
 }

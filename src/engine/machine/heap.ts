@@ -30,6 +30,9 @@ function measure(): { used: number; limit: number } {
 const SMALL_PROCESS_BYTES = 64 * 2 ** 20;
 let isSmall = true;
 
+/** How much work may pass before the next check. */
+export const heapCheckMs = (): number => (isSmall ? 8 : 1);
+
 function residentBytes(): number {
   try {
     return process.memoryUsage.rss();

@@ -20,7 +20,7 @@ import type { Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
 import { indivisible, SharedGroup } from './foreground.ts';
 import { type Child, terminalIsInherited } from './launcher.ts';
-import { explainLaunchError, findProgram } from './lookup.ts';
+import { explainLaunchError, findProgram, programToLaunch } from './lookup.ts';
 
 /** How long output may trail a process that has exited, when a descendant still holds its pipe. */
 export const PIPE_GRACE_MS = 30;
@@ -83,7 +83,7 @@ class Run {
     const { name, args, extraDescriptors = [] } = invocation;
     const { shell, stdin, stdout, stderr, launcher, foreground, scope } = context;
     checkArguments(invocation);
-    const path = findProgram(name, shell);
+    const path = programToLaunch(name, shell);
     const pipeEnds: number[] = [];
     // Any descriptor of a terminal can read its keys and change its modes.
     const mayHave = (fd: number) =>
@@ -124,7 +124,10 @@ class Run {
       if (this.child.group === undefined) scope.pause?.children.add(this.child);
     } catch (error) {
       for (const pump of this.pumps) pump.close();
-      throw isSystemError(error) ? explainLaunchError(name, shell, error) : error;
+      if (!isSystemError(error)) throw error;
+      // This throws if the fault is with the program's file.
+      findProgram(name, shell);
+      throw explainLaunchError(name, shell, error);
     } finally {
       for (const fd of pipeEnds) closeSync(fd);
     }

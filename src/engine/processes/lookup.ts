@@ -4,6 +4,7 @@ import { accessSync, constants, statSync } from 'node:fs';
 import { meantAsTextHints, missingCommandHints } from '../../language/syntax/habits.ts';
 import { describeSystemError, isSystemError } from '../../os/libc.ts';
 import { context, type ShellState } from '../context.ts';
+import { Authority } from '../grants/authority.ts';
 import { programDenied } from '../grants/guard.ts';
 import { LaunchFailure } from '../halt.ts';
 import { anchorPath } from '../paths.ts';
@@ -73,6 +74,12 @@ function advised(
   const { source, span } = failure.site;
   failure.hints.push(...hints(source.text, span.start));
   return failure;
+}
+
+/** With no grant in force, a path is simply tried, and looked into only if that fails. */
+export function programToLaunch(name: string, shell: ShellState): string {
+  const isTried = name.includes('/') && context().authority === Authority.ambient;
+  return isTried ? anchorPath(name, shell) : findProgram(name, shell);
 }
 
 export function explainLaunchError(
