@@ -10,6 +10,9 @@ import { excerpt } from '../values/quote.ts';
 import { TextBuilder } from '../values/text.ts';
 import type { BuiltinDefinition } from './define.ts';
 
+/** Even the worst search for plain text in a text this long is over at once. */
+const SHORT_TEXT = 1024;
+
 /** Visits up to `limit` matches, and gives how many there were. */
 function* scan(
   pattern: Pattern,
@@ -158,9 +161,8 @@ export const regexBuiltins: BuiltinDefinition[] = [
     help: "Tell whether a regex matches anywhere in a text. The syntax is that of Rust's regex crate: `\\d`, `\\w`, `\\s` and `\\b` know Unicode, flags are written as `(?i)`, and there is no lookaround or backreference. Time is linear in the text.",
     run(regex: string, text: string): Step {
       const pattern = compile(regex);
-      const quick = pattern.quickOn(text);
-      if (quick === undefined) return runSteps(matches(pattern, text));
-      return pattern.literal === undefined ? quick.test(text) : text.includes(pattern.literal);
+      if (pattern.literal && text.length < SHORT_TEXT) return pattern.literal.isIn(text);
+      return pattern.quickOn(text)?.test(text) ?? runSteps(matches(pattern, text));
     },
   },
   {
@@ -189,7 +191,7 @@ export const regexBuiltins: BuiltinDefinition[] = [
     run(regex: string, text: string): Step {
       const pattern = compile(regex);
       const quick = pattern.quickOn(text);
-      return quick ? List.of(text.split(pattern.literal ?? quick)) : runSteps(split(pattern, text));
+      return quick ? List.of(text.split(pattern.literal?.text ?? quick)) : runSteps(split(pattern, text));
     },
   },
   {

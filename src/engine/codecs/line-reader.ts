@@ -11,7 +11,7 @@ import { LF } from './ascii.ts';
 import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
 
 /** A line is a slice that keeps the text it was cut from alive, so only this much is decoded at a time. */
-const WINDOW_BYTES = 8192;
+const WINDOW_BYTES = 16 * 1024;
 const NO_BYTES: Buffer = Buffer.alloc(0);
 
 /** What becomes of a line that is not UTF-8. */

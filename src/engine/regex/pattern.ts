@@ -2,6 +2,7 @@
 
 import { spend } from '../machine/registers.ts';
 import { LinearSearch } from './linear.ts';
+import { Literal } from './literal.ts';
 import { flagsOf, nativeLimit, sourceOf } from './native.ts';
 import { badPattern, parse } from './parse.ts';
 import { Program } from './program.ts';
@@ -30,7 +31,7 @@ export class Pattern {
   readonly groups: readonly (string | undefined)[];
   readonly program: Program;
   /** The text it matches, if it matches just one and that is not empty. */
-  readonly literal: string | undefined;
+  readonly literal: Literal | undefined;
   private readonly native: Native | undefined;
 
   constructor(readonly source: string) {
@@ -44,7 +45,8 @@ export class Pattern {
     const characters = (root.kind === 'sequence' ? root.parts : [root]).map((part) =>
       part.kind === 'set' && !part.ignoreCase ? part.literal : undefined,
     );
-    this.literal = characters.includes(undefined) ? undefined : characters.join('') || undefined;
+    const plainText = characters.includes(undefined) ? '' : characters.join('');
+    this.literal = plainText === '' ? undefined : new Literal(plainText);
     const flags = flagsOf(root);
     const limit = flags && source.length <= MAX_NATIVE_LENGTH ? nativeLimit(root) : -1;
     if (limit < 0) return;
