@@ -29,7 +29,7 @@ function pythonRow(
   return {
     id,
     work,
-    samples: 7,
+    samples: 15,
     ral: script('ral', { ...job, source: sources.ral }),
     peers: [{ ...script('python3', { ...job, source: sources.python3 }), must }, ...nushell],
   };
