@@ -1,14 +1,14 @@
 // Reads an input as lines, holding one chunk of it at a time. Bytes are cut only after an LF, so no
 // character and no CRLF is ever split, however the input arrives.
 
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { CHUNK_BYTES } from '../../os/descriptors.ts';
 import type { Input } from '../io/input.ts';
 import { reserveText } from '../machine/heap.ts';
 import type { Steps } from '../machine/steps.ts';
 import { LineCursor } from '../values/lines.ts';
 import { LF } from './ascii.ts';
-import { failNotUtf8, refuseWideText, textOf, validLines, withoutMark } from './utf8.ts';
+import { failNotUtf8, refuseWideText, validLines, withoutMark } from './utf8.ts';
 
 /** A line is a slice that keeps the text it was cut from alive, so only this much is decoded at a time. */
 const WINDOW_BYTES = 16 * 1024;
@@ -82,6 +82,8 @@ export class LineReader {
   private at = 0;
   private window = new LineCursor('');
   private count = 0;
+  /** ASCII is also Latin-1, which is only copied. */
+  private encoding: 'latin1' | 'utf8' = 'utf8';
 
   constructor(reader: string, input: Input, onInvalid: OnInvalid) {
     this.batches = new LineBatches(reader, input, onInvalid);
@@ -91,6 +93,7 @@ export class LineReader {
     const batch = yield* this.batches.next(this.count);
     this.batch = batch ?? NO_BYTES;
     this.at = 0;
+    this.encoding = isAscii(this.batch) ? 'latin1' : 'utf8';
     return batch !== undefined;
   }
 
@@ -103,7 +106,7 @@ export class LineReader {
   private firstOfNextWindow(): string | undefined {
     const { batch, at } = this;
     this.at = batch.indexOf(LF, at + WINDOW_BYTES) + 1 || batch.length;
-    this.window = new LineCursor(textOf(batch, at, this.at));
+    this.window = new LineCursor(batch.toString(this.encoding, at, this.at));
     return this.window.next();
   }
 }
