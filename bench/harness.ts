@@ -121,7 +121,11 @@ export function script(
         timeProgram([...interpreter, path], output, workspace.directory);
       const path = workspace.file(`script-${++scripts}`, () => source);
       const empty = workspace.file('empty', () => '');
-      return async () => (await time(path, expected)) - (withStartUp ? 0 : await time(empty, ''));
+      return async () => {
+        // The first start after another contender's run is slow, and would be taken for the script's work.
+        await time(empty, '');
+        return (await time(path, expected)) - (withStartUp ? 0 : await time(empty, ''));
+      };
     },
   };
 }

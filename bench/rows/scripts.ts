@@ -7,7 +7,7 @@ function thousandRow(id: string, work: string, ral: string, bash: string): Row {
   return {
     id,
     work: `1,000 ${work}`,
-    samples: 9,
+    samples: 15,
     ral: script('ral', { source: `for !{range 0 1000} { |_| ${ral} }; echo done`, expected }),
     peers: [
       {

@@ -28,7 +28,8 @@ const WORDS: Splitter = {
     for (let start = 0, { length } = text; start < length; ) {
       const gap = text.indexOf(' ', start);
       const end = gap < 0 ? length : gap;
-      if (end > start) found.push(text.slice(start, end));
+      // V8 does not inline a `push` that changes an array's kind.
+      if (end > start) found[found.length] = text.slice(start, end);
       start = end + 1;
     }
     return found;

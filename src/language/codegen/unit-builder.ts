@@ -94,14 +94,14 @@ export class UnitBuilder {
   }
 
   finish(entry: string): string {
-    // `var`, because a closure that reads a `let` or `const` first checks that it has been initialised.
+    // V8 builds a `const` into optimised code. The rest are `var`, which unlike `let` needs no check when it is read.
     const declarations = [
-      ...[...this.shared].map(([expression, name]) => `${name} = ${expression}`),
-      ...this.variables,
+      ...[...this.shared].map(([expression, name]) => `const ${name} = ${expression};`),
+      ...this.variables.map((name) => `var ${name};`),
     ];
     return [
-      `'use strict';\nvar { ${[...this.runtimeNames].join(', ')} } = runtime;`,
-      ...declarations.map((declaration) => `var ${declaration};`),
+      `'use strict';\nconst { ${[...this.runtimeNames].join(', ')} } = runtime;`,
+      ...declarations,
       `return ${entry};`,
     ].join('\n');
   }
