@@ -41,7 +41,7 @@ function searchRow(id: string, count: number, regex: string, samples: number): R
   });
   return {
     id,
-    work: `\`search\` ${count} files for \`${regex.replaceAll('|', '\\|')}\``,
+    work: `\`search\` ${count} files for \`${regex}\``,
     samples,
     ral: {
       name: 'ral',

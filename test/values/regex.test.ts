@@ -32,7 +32,8 @@ function expectAgreement(source, texts) {
     expect(marked(pattern, pattern.search(text), text)).toBe(expected);
     expect(marked(pattern, new LinearSearch(pattern.program, text), text)).toBe(expected);
     const quick = pattern.quickOn(text);
-    if (quick) expect(text.split(pattern.literal ?? quick)).toEqual(rust.split(text));
+    if (quick) expect(text.split(pattern.literal?.text ?? quick)).toEqual(rust.split(text));
+    if (pattern.literal) expect(pattern.literal.isIn(text)).toBe(rust.isMatch(text));
   }
   rust.free();
 }
