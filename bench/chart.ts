@@ -3,13 +3,13 @@
 import type { Result } from './measure.ts';
 import { figure } from './table.ts';
 
-const WIDTH = 900;
+const WIDTH = 1040;
 const LINE = 22;
 const TOP = 44;
-const LABEL_END = 560;
-const LEVEL = 680;
-const PIXELS_PER_DOUBLING = 52;
-const FACTORS = [1 / 4, 1 / 2, 1, 2, 4, 8];
+const LABEL_END = 630;
+const LEVEL = 830;
+const PIXELS_PER_DOUBLING = 46;
+const FACTORS = [1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2, 4, 8];
 
 const across = (factor: number) => Math.round(LEVEL + Math.log2(factor) * PIXELS_PER_DOUBLING);
 
@@ -34,7 +34,7 @@ export function chart(results: readonly Result[]): string {
   ]);
   const rows = bars.flatMap(({ label, factor, ours }, index) => {
     const y = TOP + index * LINE;
-    const end = across(Math.min(Math.max(factor, 1 / 4), 8));
+    const end = across(factor);
     const fill = factor < 1 ? '#bf8700' : '#0969da';
     return [
       text(LABEL_END, y + 13, 'end', label),
