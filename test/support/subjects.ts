@@ -11,17 +11,16 @@ import { loadTransport } from '../../src/transports.ts';
 const RAL = new URL('../../dist/ral.cjs', import.meta.url);
 export const BRIDGE = [process.execPath, fileURLToPath(RAL), 'bridge'];
 
-function openBytes() {
-  const stdio = ['ignore', 'ignore', 'inherit', 'pipe'];
-  return spawn(process.execPath, [fileURLToPath(RAL), '--engine'], { stdio, detached: true }).stdio[3];
-}
-
-function openBridgeBytes() {
+/** On a socket of our own. Node reads its own pipes to a child once that exits, even if a test has paused them. */
+function bytesOf(role, stdioWith) {
   const [ours, theirs] = createSocketPair();
-  spawn(BRIDGE[0], BRIDGE.slice(1), { stdio: [theirs, theirs, 'inherit'], detached: true });
+  spawn(process.execPath, [fileURLToPath(RAL), role], { stdio: stdioWith(theirs), detached: true });
   closeSync(theirs);
   return new Socket({ fd: ours, readable: true, writable: true });
 }
+
+const openBytes = () => bytesOf('--engine', (socket) => ['ignore', 'ignore', 'inherit', socket]);
+const openBridgeBytes = () => bytesOf('bridge', (socket) => [socket, socket, 'inherit']);
 
 /** The bridge as any front-end meets it. `command` leads to one, on this machine. */
 export function bridgeSubject(command = BRIDGE) {
