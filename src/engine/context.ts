@@ -10,6 +10,7 @@ import type { Sink } from './io/sink.ts';
 import { machine, type Step } from './machine/registers.ts';
 import type { Steps } from './machine/steps.ts';
 import type { HandlerFrame } from './processes/command.ts';
+import type { Feed } from './processes/edge.ts';
 import type { Foreground } from './processes/foreground.ts';
 import type { Launcher } from './processes/launcher.ts';
 import type { Session } from './session.ts';
@@ -32,6 +33,8 @@ export interface Context {
   readonly stdin: Input;
   readonly stdout: Sink;
   readonly stderr: Sink;
+  /** In a stage that is one command and nothing else, the pipe to the next stage. */
+  readonly feeds: Feed | undefined;
   /** The program's arguments. */
   readonly args: readonly string[];
   /** Innermost first. */

@@ -8,7 +8,13 @@ export class Pause {
   readonly children = new Set<Child>();
   /** What to do for each fiber whose time came meanwhile. Present only while paused. */
   held: (() => void)[] | undefined;
-  private stopped: Child[] = [];
+  private stopped: Child[] | undefined;
+
+  /** One that was being started when the pause came is stopped now. */
+  add(child: Child): void {
+    this.children.add(child);
+    if (this.stopped?.push(child)) child.signalAll(signals.SIGSTOP);
+  }
 
   holdFibers(): void {
     this.held ??= [];
@@ -21,10 +27,10 @@ export class Pause {
   }
 
   resume(): void {
-    const { held, stopped } = this;
+    const { held, stopped = [] } = this;
     if (held === undefined) return;
     this.held = undefined;
-    this.stopped = [];
+    this.stopped = undefined;
     for (const child of stopped) if (this.children.has(child)) child.signalAll(signals.SIGCONT);
     for (const release of held) release();
   }

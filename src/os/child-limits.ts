@@ -26,7 +26,10 @@ export function limitChildren(resource: Resource, soft: bigint): void {
   chosen.set(resource, { ours: limitsOf(resource), theirs: BigUint64Array.of(soft, hardLimit(resource)) });
 }
 
+export const hasChildLimits = (): boolean => chosen.size > 0;
+
 export function withChildLimits<T>(spawn: () => T): T {
+  if (!hasChildLimits()) return spawn();
   for (const [resource, { theirs }] of chosen) setrlimit(RESOURCES[resource], theirs);
   try {
     return spawn();

@@ -25,6 +25,14 @@ export function libc<Args extends Argument[]>(prototype: string): CFunction<Args
   };
 }
 
+/** The same, to be called on one of Node's spare threads. The caller keeps its buffers alive and unchanged until `then`. */
+export function libcAside<Args extends Argument[]>(
+  prototype: string,
+): (args: Args, then: (result: number) => void) => void {
+  const bound = lazy(() => library().func(prototype));
+  return (args, then) => bound().async(...args, (_: unknown, result: number) => then(result));
+}
+
 /** An error in the shape of Node's own, so that one `catch` serves both. */
 export function systemError(errno: number): NodeJS.ErrnoException {
   const [code, message] = getSystemErrorMap().get(-errno) ?? [errnoName(errno), `system error ${errno}`];

@@ -11,6 +11,7 @@ const WAIT_OPTIONS = WNOHANG | WUNTRACED;
 const WEXITED = 4;
 const WNOWAIT = 0x1000000;
 const P_ALL = 0;
+const ANY_CHILD = -1;
 /** Where `siginfo_t` has its `si_pid`, in 32-bit words. */
 const PID_WORD = 4;
 
@@ -34,6 +35,10 @@ const abandoned = new Set<number>();
 const status = new Int32Array(1);
 const childInfo = new Int32Array(32);
 let everyChildIsOurs = false;
+let adoptsOrphans = false;
+/** Children that are being started, whose pids are not known yet. A sweep is put off until there are none. */
+let expected = 0;
+let isSweepOwed = false;
 
 /** A signal listener does not keep Node alive, so this timer does while there are children. */
 const keepAlive = lazy(() => {
@@ -41,6 +46,11 @@ const keepAlive = lazy(() => {
   process.on('SIGCHLD', reap);
   return setInterval(reap, 2 ** 30).unref();
 });
+
+/** A process that is all ours is ended by its entry point. */
+function letNodeEnd(): void {
+  if (!everyChildIsOurs && children.size === 0) keepAlive().unref();
+}
 
 /**
  * For an entry point whose process holds one session and nothing else. In anyone else's process,
@@ -50,11 +60,14 @@ export function claimAllChildren(): void {
   everyChildIsOurs = true;
 }
 
+export const ownsEveryChild = (): boolean => everyChildIsOurs;
+
 /** Makes orphaned descendants our children, if this process is ours to do that with. */
 export function adoptOrphans(): boolean {
   if (everyChildIsOurs) {
     keepAlive();
     becomeSubreaper();
+    adoptsOrphans = true;
   }
   return everyChildIsOurs;
 }
@@ -73,26 +86,41 @@ export function watchChild(start: () => number, onChange: (change: ProcessChange
   return pid;
 }
 
+/** Call before another thread starts a child, and call the result once that child is watched or has failed to start. */
+export function expectChild(): () => void {
+  keepAlive();
+  expected++;
+  return () => {
+    if (--expected === 0 && isSweepOwed) reap();
+  };
+}
+
 /** Goes on reaping a child that nobody waits for, without keeping Node alive for it. */
 export function abandonChild(pid: number): void {
   if (!children.delete(pid)) return;
   abandoned.add(pid);
-  if (children.size === 0) keepAlive().unref();
+  letNodeEnd();
 }
 
 export function reap(): void {
-  for (const target of everyChildIsOurs ? [-1] : changedChildren()) {
-    for (let pid = waitFor(target); pid > 0; pid = waitFor(target)) {
-      const change = decodeStatus(status[0] as number);
-      const onChange = children.get(pid);
-      if (change.kind !== 'stopped') {
-        children.delete(pid);
-        abandoned.delete(pid);
-      }
-      onChange?.(change);
+  isSweepOwed = expected > 0;
+  if (isSweepOwed) return;
+  if (everyChildIsOurs) collect(ANY_CHILD);
+  else for (const pid of changedChildren()) collect(pid);
+  letNodeEnd();
+}
+
+function collect(target: number): void {
+  for (let pid = waitFor(target); pid > 0; pid = waitFor(target)) {
+    const change = decodeStatus(status[0] as number);
+    const onChange = children.get(pid);
+    if (change.kind !== 'stopped') {
+      children.delete(pid);
+      abandoned.delete(pid);
     }
+    onChange?.(change);
+    if (children.size + abandoned.size === 0 && !adoptsOrphans) return;
   }
-  if (children.size === 0) keepAlive().unref();
 }
 
 /** Ours that may have changed. The kernel names them one by one, until one of Node's own is in the way. */

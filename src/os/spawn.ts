@@ -1,10 +1,11 @@
 // Starting a program. posix_spawn costs the same whatever the size of our heap; fork does not.
 
 import { constants } from 'node:os';
-import { withChildLimits } from './child-limits.ts';
+import { hasChildLimits, withChildLimits } from './child-limits.ts';
+import { hasSpareCore } from './cores.ts';
 import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
-import { koffi, libc, systemError } from './libc.ts';
+import { koffi, libc, libcAside, systemError } from './libc.ts';
 import { spawnDespiteStops } from './spawn-watch.ts';
 
 const SETPGROUP = 0x02;
@@ -21,6 +22,7 @@ const PLACEMENT_FLAGS = {
 const STRUCT_BYTES = 512;
 const SIGSET_BYTES = 128;
 const KEPT_ACTIONS = 16;
+const SPARE_THREADS = 4;
 
 /** A process group of a job, which becomes the foreground of `terminal` before the program starts. */
 export interface JobPlace {
@@ -61,9 +63,11 @@ const addTakeTerminal = libc<[Buffer, number]>(
   'int posix_spawn_file_actions_addtcsetpgrp_np(void *actions, int fd)',
 );
 const findSymbol = libc<[null, string]>('uintptr_t dlsym(void *library, const char *name)');
-const posixSpawn = libc<[Int32Array, string, Buffer, Buffer, (string | null)[], BigUint64Array]>(
-  'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, void *envp)',
-);
+type SpawnArguments = [Int32Array, string, Buffer, Buffer, (string | null)[], BigUint64Array];
+const POSIX_SPAWN =
+  'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, void *envp)';
+const posixSpawn = libc<SpawnArguments>(POSIX_SPAWN);
+const posixSpawnAside = libcAside<SpawnArguments>(POSIX_SPAWN);
 const setDisposition = libc<[number, null]>('intptr_t signal(int signal, void *handler)');
 const execv = libc<[string, BigUint64Array]>('int execv(const char *path, void *argv)');
 
@@ -73,8 +77,15 @@ const canCloseFrom = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addcl
 /** Before glibc 2.35 the terminal is handed over only afterwards, and a quick child stops until then. */
 const canTakeTerminal = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addtcsetpgrp_np') !== 0);
 
-const actionsByPlan = new Map<string, Buffer>();
+interface Plan extends Pick<SpawnRequest, 'descriptors' | 'cwd'> {
+  readonly terminal: number | undefined;
+  readonly actions: Buffer;
+}
+
+const plans: Plan[] = [];
 const spawnedPid = new Int32Array(1);
+/** Another thread is reading these, and the actions made for them. */
+const aside = new Set<SpawnRequest>();
 const attributesByPlacement = new Map<PlacementKind, Buffer>();
 
 /** Strings laid out for C once, so that an environment is not copied for each child. */
@@ -111,20 +122,25 @@ function attributesFor(placement: PlacementKind): Buffer {
 
 /** The commands of a loop ask for the same few again and again, and each takes several calls to make. */
 function actionsFor({ descriptors, cwd }: SpawnRequest, terminal: number | undefined): Buffer {
-  const plan = `${descriptors} ${terminal} ${cwd}`;
-  const kept = actionsByPlan.get(plan);
-  if (kept) return kept;
-  if (actionsByPlan.size === KEPT_ACTIONS) {
-    for (const old of actionsByPlan.values()) actionsDestroy(old);
-    actionsByPlan.clear();
-  }
+  const kept = plans.find(
+    (plan) => isSame(plan.descriptors, descriptors) && plan.cwd === cwd && plan.terminal === terminal,
+  );
+  if (kept) return kept.actions;
+  if (plans.length >= KEPT_ACTIONS && aside.size === 0)
+    for (const old of plans.splice(0)) actionsDestroy(old.actions);
   const actions = Buffer.alloc(STRUCT_BYTES);
   actionsInit(actions);
   if (terminal !== undefined && canTakeTerminal()) addTakeTerminal(actions, terminal);
   arrangeDescriptors(actions, descriptors);
   addChdir(actions, cwd);
-  actionsByPlan.set(plan, actions);
+  plans.unshift({ descriptors, cwd, terminal, actions });
   return actions;
+}
+
+function isSame(these: readonly number[], those: readonly number[]): boolean {
+  let same = 0;
+  while (same < these.length && these[same] === those[same]) same++;
+  return same === these.length && same === those.length;
 }
 
 function arrangeDescriptors(actions: Buffer, descriptors: readonly number[]): void {
@@ -156,8 +172,38 @@ function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number |
   const errno = withChildLimits(() =>
     posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers),
   );
+  return pidOrThrow(errno, spawnedPid);
+}
+
+function pidOrThrow(errno: number, pid: Int32Array): number {
   if (errno !== 0) throw systemError(errno);
-  return spawnedPid[0] as number;
+  return pid[0] as number;
+}
+
+/** Child limits are taken on by the whole process, so they allow one spawn at a time. */
+export function canSpawnAside(): boolean {
+  return aside.size < SPARE_THREADS && hasSpareCore() && !hasChildLimits();
+}
+
+/**
+ * `spawnProcess` on another thread, so that this one need not wait for the `exec`. The descriptors must stay
+ * open until `then`, whose argument returns the pid or throws.
+ */
+export function spawnAside(
+  request: SpawnRequest & { readonly placement: Exclude<Placement, JobPlace> },
+  then: (outcome: () => number) => void,
+): void {
+  const { path, argv, placement, environment } = request;
+  const pid = new Int32Array(1);
+  const actions = actionsFor(request, undefined);
+  posixSpawnAside(
+    [pid, path, actions, attributesFor(placement), [...argv, null], environment.pointers],
+    (errno) => {
+      aside.delete(request);
+      then(() => pidOrThrow(errno, pid));
+    },
+  );
+  aside.add(request);
 }
 
 /** Turns this process into another program, without what Node did to it at start-up. Returns only an error. */

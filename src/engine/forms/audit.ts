@@ -125,11 +125,17 @@ export function recordingRedirected(run: Steps): Steps {
 }
 
 /** Runs a command with its output copied into the trail on its way. */
-export function* recordingCommand(
+export function recordingCommand(
   invocation: Invocation,
-  origin: 'external' | 'detached',
+  origin: Origin,
   run: () => Steps<null>,
 ): Steps<null> {
+  return context().trail ? recording(invocation, origin, run) : run();
+}
+
+type Origin = 'external' | 'detached';
+
+function* recording(invocation: Invocation, origin: Origin, run: () => Steps<null>): Steps<null> {
   const outer = context();
   const { trail, handlers } = outer;
   const redirected = trail instanceof RedirectedCommand && trail.handlers === handlers ? trail : undefined;

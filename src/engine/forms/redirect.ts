@@ -3,19 +3,19 @@
 import { closeSync, fstatSync } from 'node:fs';
 import { memoryFile } from '../../os/descriptors.ts';
 import { counted } from '../codecs/shown.ts';
-import { type Context, context, withContext } from '../context.ts';
+import type { Context } from '../context.ts';
 import { Failure, fail, orFail } from '../halt.ts';
 import { DescriptorSink } from '../io/descriptor-sink.ts';
 import { Input } from '../io/input.ts';
 import { openForReading, openForWriting } from '../io/open.ts';
 import { settlingAfter } from '../io/output.ts';
 import { Replacement } from '../io/replacement.ts';
-import type { Sink } from '../io/sink.ts';
+import { NullSink, type Sink } from '../io/sink.ts';
 import { type Block, force } from '../machine/block.ts';
 import { poll } from '../machine/fiber.ts';
 import { reserve } from '../machine/heap.ts';
-import { spendTime } from '../machine/registers.ts';
-import { runSteps, type Steps } from '../machine/steps.ts';
+import { machine, spendTime } from '../machine/registers.ts';
+import type { Steps } from '../machine/steps.ts';
 import { anchorPath } from '../paths.ts';
 import { indivisible } from '../processes/foreground.ts';
 import { toText } from '../values/text.ts';
@@ -35,6 +35,10 @@ interface Redirects {
   readonly stderr?: Target<WriteMode> | Target<'merge'>;
 }
 
+const NULL_DEVICE = '/dev/null';
+/** Stands in for it, unless an audit or a grant must see it opened. */
+const nowhere = new NullSink();
+
 /** These name the streams of the command, which are not those of the engine's process. */
 const STANDARD_STREAMS = new Map<string, 'stdin' | 'stdout' | 'stderr'>(
   (['stdin', 'stdout', 'stderr'] as const).flatMap((stream, fd) =>
@@ -45,13 +49,14 @@ const STANDARD_STREAMS = new Map<string, 'stdin' | 'stdout' | 'stderr'>(
 /** `isCommand` tells a body that is one command and nothing else. */
 export function redirect(redirects: Redirects, body: Block, isCommand: boolean): Steps {
   const { stdout } = redirects;
-  const mustCommit = stdout?.kind === 'replace' && stdout.operand !== '/dev/null';
+  const mustCommit = stdout?.kind === 'replace' && stdout.operand !== NULL_DEVICE;
   const steps = indivisible(redirecting(redirects, body), mustCommit);
   return isCommand ? recordingRedirected(steps) : steps;
 }
 
 function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
-  const outer = context();
+  const { fiber } = machine;
+  const outer = fiber.context;
   const files = new OpenFiles(outer);
   spendTime();
   try {
@@ -60,15 +65,16 @@ function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
     let { stderr } = outer;
     if (redirects.stderr)
       stderr = redirects.stderr.kind === 'merge' ? stdout : yield* files.output(redirects.stderr, stdout);
-    const value = yield* withContext({ stdin, stdout, stderr }, () =>
-      runSteps(settlingAfter(files.sinks, () => force(body))),
-    );
+    fiber.context = { ...outer, stdin, stdout, stderr };
+    const value =
+      files.sinks.length > 0 ? yield* settlingAfter(files.sinks, () => force(body)) : yield force(body);
     files.commit();
     return value;
   } catch (halt) {
     if (halt instanceof Failure) files.explainDiscard(halt);
     throw halt;
   } finally {
+    fiber.context = outer;
     files.close();
   }
 }
@@ -99,6 +105,7 @@ class OpenFiles {
     const standard = STANDARD_STREAMS.get(path);
     if (standard === 'stdout') return stdout;
     if (standard === 'stderr') return this.outer.stderr;
+    if (path === NULL_DEVICE && !this.outer.trail && !this.outer.authority.confines) return nowhere;
     // Opened twice, the streams would overwrite each other, or one would be renamed away.
     const file = path.replace(/\/(?:\.?\/)+/g, '/');
     const shared = this.sinksByPath.get(file);

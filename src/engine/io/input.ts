@@ -13,7 +13,7 @@ import { flushGathered } from './sink.ts';
 
 export class Input {
   private kind: 'file' | 'terminal' | 'stream' | undefined;
-  private abandoned = false;
+  private givesUpAt = Number.POSITIVE_INFINITY;
   private wakeReader: (() => void) | undefined;
 
   /** The caller owns `fd`. Without one the input is empty. */
@@ -27,9 +27,9 @@ export class Input {
     return this.classify() === 'terminal';
   }
 
-  /** From now on, having nothing to read counts as the end, whoever still holds the other side. */
-  abandon(): void {
-    this.abandoned = true;
+  /** After that long, having nothing to read counts as the end, whoever still holds the other side. */
+  abandonAfter(ms: number): void {
+    this.givesUpAt = performance.now() + ms;
     this.wakeReader?.();
   }
 
@@ -40,13 +40,10 @@ export class Input {
     flushGathered();
     if (this.classify() !== 'file' && !isReadable(fd)) {
       yield* until(
-        () => this.abandoned || isReadable(fd),
-        (wake) => {
-          this.wakeReader = wake;
-          return watchDescriptor(fd, 'readable', wake);
-        },
+        () => this.patienceMs <= 0 || isReadable(fd),
+        (wake) => this.whenReadable(fd, wake),
       );
-      if (this.abandoned && !isReadable(fd)) return undefined;
+      if (this.patienceMs <= 0 && !isReadable(fd)) return undefined;
     }
     const chunk = orFail('cannot read standard input', () =>
       into ? into.subarray(0, readSync(fd, into)) : Buffer.from(readBorrowed(fd)),
@@ -83,6 +80,21 @@ export class Input {
       filled += count;
       if (spend(count >> 6)) yield SUSPEND;
     }
+  }
+
+  private get patienceMs(): number {
+    return this.givesUpAt - performance.now();
+  }
+
+  private whenReadable(fd: number, wake: () => void): () => void {
+    this.wakeReader = wake;
+    const { patienceMs } = this;
+    const timer = Number.isFinite(patienceMs) ? setTimeout(wake, Math.ceil(patienceMs)) : undefined;
+    const stopWatching = watchDescriptor(fd, 'readable', wake);
+    return () => {
+      clearTimeout(timer);
+      stopWatching();
+    };
   }
 
   private classify(): 'file' | 'terminal' | 'stream' {

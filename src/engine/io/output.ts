@@ -65,6 +65,12 @@ function* drain(sink: Sink): Steps<void> {
   );
 }
 
+/** The usual case, in which `settle` has nothing to do. */
+export function isSettled(sink: Sink): boolean {
+  flushGathered();
+  return !sink.congested && !sink.lostBytes;
+}
+
 /** Waits until all that was written has left the engine, and halts if some of it could not. */
 export function* settle(sink: Sink): Steps<void> {
   yield* drain(sink);
@@ -85,6 +91,6 @@ export function* settlingAfter(sinks: readonly DescriptorSink[], body: () => Ste
     if (!(halt instanceof Stop)) for (const sink of sinks) yield* drain(sink);
     throw halt;
   }
-  for (const sink of sinks) yield* settle(sink);
+  for (const sink of sinks) if (!isSettled(sink)) yield* settle(sink);
   return value;
 }

@@ -5,6 +5,9 @@ import { enlargePipe, isHungUp, isReadable, readBorrowed, unreadBytes } from '..
 import { watchDescriptor } from '../../os/readiness.ts';
 import type { Sink } from './sink.ts';
 
+/** How long output may trail a process that has exited, when a descendant still holds its pipe. */
+export const PIPE_GRACE_MS = 30;
+
 /** A read this large means that the writer has filled an ordinary pipe. */
 const FULL_PIPE_BYTES = 64 * 1024;
 

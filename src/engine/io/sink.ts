@@ -1,5 +1,6 @@
 // Where output goes. A sink never blocks: it takes what it is given and says when writers should wait.
 
+import { nullDevice } from '../../os/descriptors.ts';
 import type { Failure, Stop } from '../halt.ts';
 
 export type MakeHalt = () => Failure | Stop;
@@ -31,6 +32,14 @@ export abstract class Sink {
 
   /** `bytes` is only lent: a sink that keeps it must copy it. */
   abstract accept(bytes: Buffer): void;
+}
+
+export class NullSink extends Sink {
+  override get descriptor(): number {
+    return nullDevice();
+  }
+
+  accept(): void {}
 }
 
 /** Passes bytes on to another sink, and is congested or broken when that is. */
@@ -89,8 +98,9 @@ export function gather(sink: Sink, text: string): void {
 }
 
 export function flushGathered(): void {
-  const [sink, text] = [gatheredFor, gathered];
+  const sink = gatheredFor;
   if (sink === undefined) return;
+  const text = gathered;
   gatheredFor = undefined;
   gathered = '';
   if (text !== '') sink.accept(Buffer.from(text));

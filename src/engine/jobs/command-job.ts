@@ -79,7 +79,11 @@ export class CommandJob extends Job {
     this.resume();
     this.changes.wake();
     const stopListening = context().scope.listen((cause, struckAt) => this.turn.cancel(cause, struckAt));
-    yield* waitOut(() => this.state.kind === 'stopped' || this.state.kind === 'ended', this.changes.add);
+    yield* waitOut(
+      () => this.state.kind === 'stopped' || this.state.kind === 'ended',
+      undefined,
+      this.changes.add,
+    );
     stopListening();
     const { state } = this;
     this.modes = lease.takeBack(state.kind === 'stopped' ? 'stopped' : 'killed');

@@ -6,6 +6,7 @@ import { fail, Stop } from '../halt.ts';
 import { flushGathered } from '../io/sink.ts';
 import type { Value } from '../values/value.ts';
 import { checkHeap, forgetShortage, heapCheckMs } from './heap.ts';
+import { endStreak } from './optimiser.ts';
 import { type Frame, machine, type Step, SUSPEND, slice, UNIT_FRAME } from './registers.ts';
 import type { Steps } from './steps.ts';
 
@@ -22,15 +23,17 @@ export type Ending =
   { readonly kind: 'value'; readonly value: Value } | { readonly kind: 'halt'; readonly halt: unknown };
 
 const NO_VALUE: Ending = { kind: 'value', value: null };
+const NOW = Promise.resolve();
 
-/** A queue made of two stacks, because `shift` copies the whole of a long array. */
-let arrivals: Fiber[] = [];
-let departures: Fiber[] = [];
+/** The ends of the queue of fibers that can run. */
+let first: Fiber | undefined;
+let last: Fiber | undefined;
 let scheduler: 'idle' | 'scheduled' | 'running' = 'idle';
 let workUntilHeapCheck = FIRST_HEAP_CHECK_MS;
 let heapWasFull = false;
 
 export class Fiber {
+  nextInQueue: Fiber | undefined = undefined;
   /** Innermost last. */
   private readonly stack: Frame[];
   private state: 'new' | 'ready' | 'parked' | 'woken' | 'ended' = 'new';
@@ -81,6 +84,7 @@ export class Fiber {
     this.site = machine.site;
     if (this.state !== 'ready') return;
     if (this.stack.length > 0) {
+      endStreak();
       enqueue(this);
     } else {
       this.state = 'ended';
@@ -105,8 +109,10 @@ export class Fiber {
         if (pending.kind === 'halt' && !frame.recover) continue;
         const step = pending.kind === 'value' ? frame.resume(pending.value) : frame.recover?.(pending.halt);
         this.pending = step === SUSPEND ? NO_VALUE : { kind: 'value', value: step };
-        for (let next = saved.pop(); next; next = saved.pop())
+        while (saved.length > 0) {
+          const next = saved.pop() as Frame;
           if (next !== UNIT_FRAME || stack.at(-1) !== next) stack.push(next);
+        }
         if (step === SUSPEND || --machine.fuel < 0) return;
       } catch (halt) {
         saved.length = 0;
@@ -140,17 +146,21 @@ export function reprieve(): void {
   heapWasFull = false;
 }
 
+/** Runs it as soon as this event is over. An event that can follow itself without end would starve the others. */
+export function wakePromptly(fiber: Fiber): void {
+  if (scheduler === 'idle') {
+    scheduler = 'scheduled';
+    NOW.then(runSlice);
+  }
+  fiber.wake();
+}
+
 function enqueue(fiber: Fiber): void {
-  arrivals.push(fiber);
+  if (last) last.nextInQueue = fiber;
+  else first = fiber;
+  last = fiber;
   if (scheduler === 'idle') schedule();
 }
-
-function dequeue(): Fiber | undefined {
-  if (departures.length === 0) [departures, arrivals] = [arrivals.reverse(), departures];
-  return departures.pop();
-}
-
-const anyRunnable = () => arrivals.length + departures.length > 0;
 
 function schedule(): void {
   scheduler = 'scheduled';
@@ -161,13 +171,16 @@ function runSlice(): void {
   scheduler = 'running';
   const start = performance.now();
   let now = start;
-  while (anyRunnable() && now < start + SLICE_MS) {
-    dequeue()?.run(start + SLICE_MS);
+  for (let fiber = first; fiber && now < start + SLICE_MS; fiber = first) {
+    first = fiber.nextInQueue;
+    fiber.nextInQueue = undefined;
+    if (!first) last = undefined;
+    fiber.run(start + SLICE_MS);
     flushGathered();
     now = performance.now();
   }
   workUntilHeapCheck -= now - start;
-  if (anyRunnable()) schedule();
+  if (first) schedule();
   else scheduler = 'idle';
 }
 
@@ -180,13 +193,13 @@ export function poll(): void {
 /** Arranges a wake-up for when something may have changed, and returns its undoing. */
 type Subscribe = (wake: () => void) => () => void;
 
-function* parkOn(subscribe: Subscribe): Steps<void> {
+function* parkOn(subscribe: Subscribe | undefined): Steps<void> {
   const { fiber } = machine;
-  const unsubscribe = subscribe(fiber.wake);
+  const unsubscribe = subscribe?.(fiber.wake);
   try {
     yield fiber.park();
   } finally {
-    unsubscribe();
+    unsubscribe?.();
   }
 }
 
@@ -198,8 +211,15 @@ export function* until(done: () => boolean, subscribe: Subscribe): Steps<void> {
   }
 }
 
-/** Waits for `done` through any cancel, as cleanup must, but for no longer than `limitMs`. */
-export function* waitOut(done: () => boolean, subscribe: Subscribe, limitMs?: number): Steps<void> {
+/**
+ * Waits for `done` through any cancel, as cleanup must, but for no longer than `limitMs`. Without `subscribe`,
+ * whatever changes it must wake the fiber.
+ */
+export function* waitOut(
+  done: () => boolean,
+  limitMs: number | undefined,
+  subscribe?: Subscribe,
+): Steps<void> {
   if (done()) return;
   const { fiber } = machine;
   let expired = false;

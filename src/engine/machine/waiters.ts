@@ -1,13 +1,14 @@
 /** Those who want to know when something has changed. */
 export class Waiters {
-  private readonly callbacks = new Set<() => void>();
+  private callbacks: Set<() => void> | undefined;
 
   readonly add = (wake: () => void): (() => void) => {
+    this.callbacks ??= new Set();
     this.callbacks.add(wake);
-    return () => this.callbacks.delete(wake);
+    return () => this.callbacks?.delete(wake);
   };
 
   readonly wake = (): void => {
-    for (const wake of this.callbacks) wake();
+    if (this.callbacks) for (const wake of this.callbacks) wake();
   };
 }

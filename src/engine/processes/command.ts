@@ -24,7 +24,7 @@ export const BASE_COMMAND = 'echo';
 
 /** A bare name that no binding has claimed. */
 export function command(name: string, args: readonly Value[]): Step {
-  const { handlers, session } = context();
+  const { handlers, session, feeds } = context();
   const isBase = name === BASE_COMMAND;
   const isSpelled = isBase ? isNested : isVariant;
   if (args.some(isSpelled)) return runSteps(spelling(args, isSpelled, (spelled) => command(name, spelled)));
@@ -36,13 +36,14 @@ export function command(name: string, args: readonly Value[]): Step {
   if (builtin?.takesWords) return builtin.call(List.of(texts));
   const general = handlers.find((frame) => frame.catchAll);
   if (general?.catchAll) return handle(general, general.catchAll, [name, List.of(texts)]);
-  return runSteps(runProgram({ name, args: texts }));
+  return runSteps(runProgram({ name, args: texts, feeds }));
 }
 
 /** `^name` or a path, which no handler sees. */
 export function program(name: string, args: readonly Value[]): Step {
   if (args.some(isVariant)) return runSteps(spelling(args, isVariant, (spelled) => program(name, spelled)));
-  return runSteps(runProgram({ name, args: args.map((arg) => programArgument(name, arg)) }));
+  const texts = args.map((arg) => programArgument(name, arg));
+  return runSteps(runProgram({ name, args: texts, feeds: context().feeds }));
 }
 
 const isVariant = (value: Value) => value instanceof Variant;
@@ -65,7 +66,7 @@ export function runProgram(invocation: Invocation): Steps<null> {
 /** The frame is absent while its handler runs, so the handler can pass the command on. */
 function handle(frame: HandlerFrame, handler: Block, args: readonly Value[]): Step {
   const handlers = context().handlers.filter((other) => other !== frame);
-  return runSteps(withContext({ handlers }, () => apply(handler, args)));
+  return runSteps(withContext({ handlers, feeds: undefined }, () => apply(handler, args)));
 }
 
 function echo(texts: readonly string[]): Step {

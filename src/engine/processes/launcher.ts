@@ -10,9 +10,23 @@ import {
   sendSignal,
   signals,
 } from '../../os/processes.ts';
-import { abandonChild, type ProcessChange, watchChild } from '../../os/reaper.ts';
-import { type JobPlace, type Placement, StringTable, spawnProcess } from '../../os/spawn.ts';
+import {
+  abandonChild,
+  expectChild,
+  ownsEveryChild,
+  type ProcessChange,
+  watchChild,
+} from '../../os/reaper.ts';
+import {
+  canSpawnAside,
+  type JobPlace,
+  type Placement,
+  StringTable,
+  spawnAside,
+  spawnProcess,
+} from '../../os/spawn.ts';
 import { markEntry } from '../../os/strays.ts';
+import { isSureToStart, noteStarted } from '../../os/sure-starts.ts';
 import type { Environment } from '../environment.ts';
 
 export interface LaunchRequest {
@@ -43,30 +57,64 @@ export interface Child {
 export interface Launcher {
   /** Throws a system error when the program cannot start. */
   launch(request: LaunchRequest, onChange: (change: ProcessChange) => void): Child;
+  /**
+   * For a stage of a pipeline, so that the next need not wait for its `exec`. Calls `launchWith` at once, or starts
+   * the program on another thread and calls it a moment later, with a launcher that only gives the outcome. The
+   * descriptors must stay open until then.
+   */
+  launchSoon?(request: LaunchRequest, launchWith: (launcher: Launcher) => void): void;
 }
 
 /** A child in our POSIX session could open a terminal, whether or not that was granted. */
 export const terminalIsInherited = lazy(() => processInfo(process.pid)?.hasTerminal ?? false);
 
-const isolation = (): Placement => (terminalIsInherited() ? 'own-session' : 'own-group');
+/** Threads cost more to start than a few pipelines gain by them. */
+const LAUNCHES_BEFORE_THREADS = 8;
+
+/** In someone else's process the spare threads may be busy for any length of time. */
+const mayUseThread = () => ownsEveryChild() && canSpawnAside();
+
+function placementFor(role: LaunchRequest['role']): Exclude<Placement, JobPlace> {
+  if (role === 'foreground') return 'our-group';
+  return role === 'detached' || terminalIsInherited() ? 'own-session' : 'own-group';
+}
 
 /** Launches with the engine's own authority. */
 export class DirectLauncher implements Launcher {
   private last: (Pick<LaunchRequest, 'environment' | 'cwd' | 'role'> & { table: StringTable }) | undefined;
+  private askedSoon = 0;
 
   /** With a mark, every process can be found again at the session's end. */
   constructor(private readonly mark: string | undefined) {}
 
   launch(request: LaunchRequest, onChange: (change: ProcessChange) => void): Child {
-    const { path, argv, cwd, descriptors, role, job } = request;
-    const placement =
-      role === 'foreground' ? (job ?? 'our-group') : role === 'detached' ? 'own-session' : isolation();
-    const environment = this.environmentTable(request);
-    const pid = watchChild(
-      () => spawnProcess({ path, argv, cwd, descriptors, environment, placement }),
-      onChange,
-    );
-    return new DirectChild(pid, role !== 'foreground', job?.group === 'new' ? pid : job?.group);
+    const placement = (request.role === 'foreground' && request.job) || placementFor(request.role);
+    return watched(request, () => spawnProcess(this.spawnRequest(request, placement)), onChange);
+  }
+
+  launchSoon(request: LaunchRequest, launchWith: (launcher: Launcher) => void): void {
+    if (++this.askedSoon <= LAUNCHES_BEFORE_THREADS || !mayUseThread()) return launchWith(this);
+    const spawning = this.spawnRequest(request, placementFor(request.role));
+    // A stage that cannot start must end its pipeline before any later stage starts.
+    if (!isSureToStart(spawning)) return launchWith(this.noting);
+    const arrived = expectChild();
+    spawnAside(spawning, (outcome) => {
+      launchWith({ launch: (request, onChange) => watched(request, outcome, onChange) });
+      arrived();
+    });
+  }
+
+  private readonly noting: Launcher = {
+    launch: (request, onChange) => {
+      const child = this.launch(request, onChange);
+      noteStarted(request.path);
+      return child;
+    },
+  };
+
+  private spawnRequest<Place extends Placement>(request: LaunchRequest, placement: Place) {
+    const { path, argv, cwd, descriptors } = request;
+    return { path, argv, cwd, descriptors, environment: this.environmentTable(request), placement };
   }
 
   private environmentTable({ environment, cwd, role }: LaunchRequest): StringTable {
@@ -82,6 +130,15 @@ export class DirectLauncher implements Launcher {
     }
     return this.last.table;
   }
+}
+
+function watched(
+  { role, job }: LaunchRequest,
+  start: () => number,
+  onChange: (change: ProcessChange) => void,
+): Child {
+  const pid = watchChild(start, onChange);
+  return new DirectChild(pid, role !== 'foreground', job?.group === 'new' ? pid : job?.group);
 }
 
 export class DirectChild implements Child {

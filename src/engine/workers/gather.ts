@@ -35,6 +35,6 @@ export function* cancelAndDrain(workers: readonly Worker[]): Steps<void> {
   for (const worker of workers) worker.cancel();
   const deadline = performance.now() + CLEANUP_GRACE_MS;
   for (const worker of workers) {
-    yield* waitOut(() => worker.isDone, worker.changes.add, Math.max(0, deadline - performance.now()));
+    yield* waitOut(() => worker.isDone, Math.max(0, deadline - performance.now()), worker.changes.add);
   }
 }

@@ -91,6 +91,7 @@ export class Workers {
       // It holds nothing once its audit has ended.
       trail: outer.trail,
       gather: undefined,
+      feeds: undefined,
       detachedLimitMs: undefined,
       surface: batch.add,
     };

@@ -1,7 +1,7 @@
 // Waking a sleeping process costs more than a small turn does. So while answers are coming promptly, the event
 // loop is kept turning for a moment after each write. Nothing is blocked, and a slow answer ends the habit.
 
-import { availableParallelism } from 'node:os';
+import { hasSpareCore } from '../../os/cores.ts';
 
 const PROMPT_MS = 0.3;
 /** After a wait in vain, this many prompt answers must come before the next. */
@@ -12,14 +12,11 @@ export class Vigil {
   private isAnswered = true;
   private isWatching = false;
   private promptAnswers = 0;
-  private hasSpareCore: boolean | undefined;
 
   wrote(): void {
     this.writtenAt = performance.now();
     this.isAnswered = false;
-    if (this.promptAnswers < ANSWERS_TO_TRUST || this.isWatching) return;
-    this.hasSpareCore ??= availableParallelism() > 1;
-    if (this.hasSpareCore) this.watch();
+    if (this.promptAnswers >= ANSWERS_TO_TRUST && !this.isWatching && hasSpareCore()) this.watch();
   }
 
   heard(): void {

@@ -1,0 +1,67 @@
+// The pipe between two stages. The engine holds the read end until the writer has ended, so the writer never
+// meets a broken pipe. Instead it is stopped at its first write after the reader has left.
+
+import { closeSync } from 'node:fs';
+import { createPipe, isHungUp, isReadable, readBorrowed, unreadBytes } from '../../os/descriptors.ts';
+import { watchDescriptor } from '../../os/readiness.ts';
+import type { CancelScope } from '../cancel-scope.ts';
+import { Stop } from '../halt.ts';
+import { DescriptorSink } from '../io/descriptor-sink.ts';
+import { Input } from '../io/input.ts';
+import { PIPE_GRACE_MS } from '../io/pump.ts';
+import type { Sink } from '../io/sink.ts';
+
+export interface Feed {
+  readonly sink: Sink;
+  /** Nothing more will go through `sink`. A program has the pipe, and its reader sees the end as soon as it lets go. */
+  closeWriteEnd(): void;
+}
+
+export class Edge implements Feed {
+  private readonly pipe = createPipe();
+  readonly input = new Input(this.pipe.read);
+  readonly sink = new DescriptorSink(this.pipe.write, 'the pipe');
+  private holdsWriteEnd = true;
+  private writing = true;
+  private stopWatching: (() => void) | undefined;
+
+  closeWriteEnd(): void {
+    if (!this.holdsWriteEnd) return;
+    this.holdsWriteEnd = false;
+    this.sink.release();
+    closeSync(this.pipe.write);
+  }
+
+  writerEnded(): void {
+    this.writing = false;
+    this.stopDiscarding();
+    this.closeWriteEnd();
+    // Something that the writer left running may hold the pipe open.
+    this.input.abandonAfter(PIPE_GRACE_MS);
+  }
+
+  readerEnded(writer: CancelScope): void {
+    const { read } = this.pipe;
+    if (!this.writing || isHungUp(read)) return;
+    // In a teardown the writer is stopping anyway, and its cleanup may still write.
+    const cuts = writer.cause === undefined;
+    if (cuts) this.sink.breakWith(() => new Stop('reader-gone'));
+    for (let owed = unreadBytes(read); owed > 0; ) owed -= readBorrowed(read, owed).length;
+    this.stopWatching = watchDescriptor(read, 'readable', () => {
+      if (!isReadable(read)) return;
+      if (readBorrowed(read).length === 0) this.stopDiscarding();
+      else if (cuts) writer.cancel('reader-gone');
+    });
+  }
+
+  close(): void {
+    this.stopDiscarding();
+    this.closeWriteEnd();
+    closeSync(this.pipe.read);
+  }
+
+  private stopDiscarding(): void {
+    this.stopWatching?.();
+    this.stopWatching = undefined;
+  }
+}

@@ -1,0 +1,60 @@
+// What a program's end means for the command that ran it.
+
+import { isHungUp } from '../../os/descriptors.ts';
+import { signalName, signals } from '../../os/processes.ts';
+import type { ProcessChange } from '../../os/reaper.ts';
+import type { Cause } from '../../protocol/frames.ts';
+import { context } from '../context.ts';
+import { Failure, Stop } from '../halt.ts';
+import { machine } from '../machine/registers.ts';
+import type { Invocation } from './external.ts';
+
+const KEY_CAUSES = new Map<number, Cause>([
+  [signals.SIGINT, 'interrupted'],
+  [signals.SIGQUIT, 'aborted'],
+]);
+
+const SIGNAL_HINTS = new Map([
+  [signals.SIGKILL, 'the kernel sends this when memory runs out; another process may have sent it too'],
+  [signals.SIGSEGV, 'the program crashed on a bad memory access'],
+]);
+
+/** For any change but success. */
+export function haltFor(invocation: Invocation, change: ProcessChange): Failure | Stop {
+  const name = invocation.label ?? invocation.name;
+  const { foreground, stdout, scope } = context();
+  if (change.kind === 'exited')
+    return new Failure(`${name}: exited with status ${change.code}`, globHint(invocation), change.code);
+  const status = 128 + change.signal;
+  if (change.kind === 'stopped') {
+    return new Failure(
+      `${name}: stopped by ${signalName(change.signal)}, with no terminal from which to resume it`,
+      undefined,
+      status,
+    );
+  }
+  // A pipe to the next stage never breaks, and the engine may have closed its end by now.
+  const output = stdout === invocation.feeds?.sink ? undefined : stdout.descriptor;
+  if (change.signal === signals.SIGPIPE && output !== undefined && isHungUp(output))
+    return new Stop('reader-gone');
+  const key = KEY_CAUSES.get(change.signal);
+  if (key !== undefined && foreground?.terminal !== undefined) {
+    foreground.turn.cancel(key);
+    if (scope.cause !== undefined) return new Stop(key);
+  }
+  return new Failure(
+    `${name}: killed by ${signalName(change.signal)}`,
+    SIGNAL_HINTS.get(change.signal),
+    status,
+  );
+}
+
+function globHint({ args }: Invocation): string | undefined {
+  const { source, span } = machine.site;
+  const words = source.text.slice(span.start, span.end).split(/\s+/);
+  const pattern = args.find((arg) => arg.includes('*') && words.includes(arg));
+  return (
+    pattern &&
+    `\`${pattern}\` was passed as it is written; to pass the files that match, write \`...!{glob '${pattern}'}\``
+  );
+}
