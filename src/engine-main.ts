@@ -1,8 +1,8 @@
 // Engine mode: one connection, one session, and then the process exits.
 
 import { fstatSync } from 'node:fs';
-import { Socket } from 'node:net';
 import { serve } from './engine/serve.ts';
+import { directSocket } from './os/direct-socket.ts';
 import { claimAllChildren } from './os/reaper.ts';
 import { receiveDescriptors } from './os/sockets.ts';
 import type { EngineFrame } from './protocol/frames.ts';
@@ -24,8 +24,8 @@ export async function main(): Promise<number> {
   for (const signal of ['SIGINT', 'SIGQUIT', 'SIGUSR1']) process.on(signal, () => {});
 
   const { bytes, descriptors } = receiveDescriptors(ENGINE_SOCKET);
-  const socket = new Socket({ fd: ENGINE_SOCKET, readable: true, writable: true, allowHalfOpen: true });
-  const link = new StreamLink<EngineFrame>(socket);
+  const socket = directSocket({ fd: ENGINE_SOCKET, readable: true, writable: true, allowHalfOpen: true });
+  const link = new StreamLink<EngineFrame>(socket, ENGINE_SOCKET);
   return new Promise((resolve, reject) => {
     const close = () => {
       if (!socket.writable) return resolve(0);

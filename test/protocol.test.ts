@@ -5,10 +5,14 @@ import { setImmediate as nextPass } from 'node:timers/promises';
 import fc from 'fast-check';
 import * as lengthPrefixed from 'it-length-prefixed';
 import { expect, test } from 'vitest';
+import { directSocket } from '../src/os/direct-socket.ts';
+import { createSocketPair } from '../src/os/sockets.ts';
 import { validateFrontEndFrame } from '../src/protocol/connection.ts';
 import { encodeFrames, FrameReader, FramingError } from '../src/protocol/framing.ts';
 import { FRAGMENT_BYTES, MAX_MESSAGE_BYTES } from '../src/protocol/limits.ts';
+import { recognise } from '../src/protocol/moulds.ts';
 import { StreamLink } from '../src/protocol/transports/stream.ts';
+import { unpack } from '../src/protocol/unpack.ts';
 import { WireFloat } from '../src/protocol/values.ts';
 
 const RUNS = { seed: 20, numRuns: 300 };
@@ -72,6 +76,46 @@ test('a damaged frame is refused or read, and never anything worse', () => {
   );
 });
 
+const keyOrEcho = fc
+  .tuple(fc.option(fc.oneof(fc.nat(), fc.maxSafeNat())), fc.uint8Array({ maxLength: 80, size: 'max' }))
+  .map(([sequence, bytes]) => ({
+    ...(sequence === null ? { type: 'control', kind: 'input' } : { type: 'event', kind: 'stdio', sequence }),
+    stream: 'terminal',
+    bytes: Buffer.from(bytes),
+  }));
+const bodyOf = (frame) => Buffer.from([...lengthPrefixed.decode(encodeFrames(frame))][0].subarray());
+
+test('a key or an echo is ordinary MessagePack, whether or not it fits a mould', () =>
+  fc.assert(
+    fc.asyncProperty(keyOrEcho, async (frame) => {
+      expect([unpack(bodyOf(frame)), ...(await decoded(encodeFrames(frame)))]).toEqual([frame, frame]);
+    }),
+    RUNS,
+  ));
+
+test('what a mould recognises is what the reader would have read', () => {
+  let recognised = 0;
+  fc.assert(
+    fc.property(
+      keyOrEcho,
+      fc.nat(),
+      fc.nat(255),
+      fc.integer({ min: -2, max: 2 }),
+      (frame, at, byte, growth) => {
+        const whole = bodyOf(frame);
+        whole[at % whole.length] = byte;
+        const body = Buffer.concat([whole], whole.length + growth);
+        const message = recognise(body);
+        if (message === undefined) return;
+        recognised++;
+        expect(message).toEqual(unpack(body));
+      },
+    ),
+    { ...RUNS, numRuns: 3000 },
+  );
+  expect(recognised).toBeGreaterThan(50);
+});
+
 test('lengths are the varints that another library reads and writes', async () => {
   const messages = [0, 100, 200, 16_300, 16_400, FRAGMENT_BYTES - 20].map((size) => ({
     text: 'x'.repeat(size),
@@ -107,4 +151,22 @@ test('control overtakes a large message, but not the attach', async () => {
   link.close();
   while (!stream.writableFinished) await nextPass();
   expect((await decoded(written)).map(({ type }) => type)).toEqual(['attach', 'control', 'dispatch']);
+});
+
+test('keys arrive whole and in order through a socket that fills up', async () => {
+  const [near, far] = createSocketPair();
+  const [writer, reader] = [near, far].map((fd) => directSocket({ fd, readable: true, writable: true }));
+  const received = [];
+  const ended = new StreamLink(reader).listen({ receive: ({ bytes }) => received.push(bytes) });
+  const link = new StreamLink(writer, near);
+  const sent = Array.from({ length: 3000 }, (_, index) => Buffer.alloc(1 + ((index * 37) % 5000), index));
+  for (const [index, bytes] of sent.entries()) {
+    link.send({ type: 'control', kind: 'input', stream: 'terminal', bytes });
+    if (index % 500 === 0) await nextPass();
+  }
+  expect(writer.writableLength).toBeGreaterThan(0);
+  link.close();
+  await ended;
+  expect(received.length).toBe(sent.length);
+  expect(Buffer.concat(received).equals(Buffer.concat(sent))).toBe(true);
 });

@@ -10,6 +10,8 @@ const OUTPUT_BYTES = 12 * 2 ** 20;
 const LINE = `${'a line of a build log, of about the usual length'.padEnd(63, '.')}\n`;
 /** Enough to hold what is waited for, wherever the chunks were cut. */
 const TAIL_LENGTH = 64;
+const TARGET = { must: 1 / 1.25 };
+const ECHOER = 'stty raw -echo; echo ready; exec cat';
 const BRIDGED = [process.execPath, RAL, '--via', `exec "${process.execPath}" "${RAL}" bridge`];
 
 interface Screen {
@@ -49,7 +51,11 @@ function inTmux(workspace: Workspace, ...command: string[]): string[] {
 type Work = (screen: Screen, isWhole: boolean) => Sample;
 
 /** Each runs `sh program`, and measures once that has said `ready`. */
-function contenders(program: string, work: Work): Pick<Row, 'ral' | 'peers'> {
+function contenders(
+  program: string,
+  work: Work,
+  target: { must?: number } = TARGET,
+): Pick<Row, 'ral' | 'peers'> {
   const through = (
     name: string,
     isWhole: boolean,
@@ -73,7 +79,7 @@ function contenders(program: string, work: Work): Pick<Row, 'ral' | 'peers'> {
   // tmux shows only the screens that it has time for, so less than the whole output reaches its terminal.
   const tmux = through('tmux', false, (workspace) => open(inTmux(workspace, 'sh', 'program'), workspace));
   const bare = through('a bare PTY', true, (workspace) => open(['sh', 'program'], workspace));
-  return { ral, peers: [{ ...tmux, needs: ['tmux'], must: 1 / 1.25 }, bare] };
+  return { ral, peers: [{ ...tmux, needs: ['tmux'], ...target }, bare] };
 }
 
 /** Presses a key, and waits to see it. Each is one that nothing else on the screen has. */
@@ -89,6 +95,12 @@ function echoing(screen: Screen): Sample {
     };
     return timed(press, (length) => assert(length > 0));
   };
+}
+
+/** Long enough for every process to have gone to sleep, and for its caches to be cold. */
+function echoingAtLeisure(screen: Screen): Sample {
+  const echo = echoing(screen);
+  return () => delay(20).then(echo);
 }
 
 /** The same editor on both sides. A second key wipes the first, so that the line stays short. */
@@ -116,7 +128,7 @@ export const rows: Row[] = [
     id: '12a',
     work: 'A key echoed by a program, through the bridge',
     samples: 4000,
-    ...contenders('stty raw -echo; echo ready; exec cat', echoing),
+    ...contenders(ECHOER, echoing),
   },
   {
     id: '12b',
@@ -147,8 +159,14 @@ export const rows: Row[] = [
       {
         ...atPrompt('a local ral in tmux', (workspace) => inTmux(workspace, process.execPath, RAL)),
         needs: ['tmux'],
-        must: 1 / 1.25,
+        ...TARGET,
       },
     ],
+  },
+  {
+    id: '12d',
+    work: 'As 12a, with 20 ms between keys',
+    samples: 400,
+    ...contenders(ECHOER, echoingAtLeisure, {}),
   },
 ];

@@ -28,7 +28,9 @@ export const CHUNK_BYTES = 256 * 1024;
 const pipe2 = libc<[Int32Array, number]>('int pipe2(void *fds, int flags)');
 const fcntl = libc<[number, number, number]>('int fcntl(int fd, int command, long argument)');
 const poll = libc<[Int32Array, number, number]>('int poll(void *fds, unsigned long count, int timeout)');
-const send = libc<[number, Buffer, number, number]>('long send(int fd, void *data, size_t size, int flags)');
+const send = libc<[number, Uint8Array, number, number]>(
+  'long send(int fd, void *data, size_t size, int flags)',
+);
 const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned int flags)');
 const ioctl = libc<[number, number, Int32Array]>('int ioctl(int fd, unsigned long request, void *argument)');
 const isatty = libc<[number]>('int isatty(int fd)');
@@ -137,7 +139,7 @@ export function readToEnd(fd: number, mostBytes = Number.POSITIVE_INFINITY): Buf
 
 export interface Writer {
   /** Writes what it can without waiting, and returns how much that was. */
-  write(bytes: Buffer): number;
+  write(bytes: Uint8Array): number;
   close(): void;
 }
 
@@ -145,8 +147,8 @@ export function nonBlockingWriter(fd: number): Writer {
   const stats = fstatSync(fd);
   const own = stats.isFIFO() || stats.isCharacterDevice() ? reopenForWriting(fd) : undefined;
   const write = stats.isSocket()
-    ? (bytes: Buffer) => checked(send(fd, bytes, bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL))
-    : (bytes: Buffer) => writeSync(own ?? fd, bytes);
+    ? (bytes: Uint8Array) => checked(send(fd, bytes, bytes.length, MSG_DONTWAIT | MSG_NOSIGNAL))
+    : (bytes: Uint8Array) => writeSync(own ?? fd, bytes);
   return writerOf(write, own);
 }
 
@@ -155,7 +157,7 @@ export function directWriter(fd: number): Writer {
   return writerOf((bytes) => writeSync(fd, bytes), undefined);
 }
 
-function writerOf(write: (bytes: Buffer) => number, own: number | undefined): Writer {
+function writerOf(write: (bytes: Uint8Array) => number, own: number | undefined): Writer {
   return {
     write(bytes) {
       try {

@@ -8,7 +8,7 @@ import { watchDescriptor } from './readiness.ts';
 /** A terminal gives 4 KiB a read, so what is waiting is gathered into chunks of about this size. */
 const GATHER_BYTES = 64 * 1024;
 /** A shorter read has emptied the descriptor, and asking again would only delay it. */
-const FULL_READ_BYTES = 2048;
+export const FULL_READ_BYTES = 2048;
 const STAND_ASIDE_MS = 50;
 
 /** Delivers what a descriptor has to read, while it is open. */
@@ -108,7 +108,7 @@ export interface OutletListener {
 /** Writes in order, and holds what the descriptor cannot take yet. */
 export class Outlet {
   heldBytes = 0;
-  private held: Buffer[] = [];
+  private held: Uint8Array[] = [];
   private stopWatching: (() => void) | undefined;
   private hasFailed = false;
 
@@ -120,7 +120,7 @@ export class Outlet {
 
   write(bytes: Uint8Array): void {
     if (this.hasFailed) return this.listener.passed(bytes.length);
-    this.held.push(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    this.held.push(bytes);
     this.heldBytes += bytes.length;
     if (this.stopWatching === undefined) this.flush();
   }
@@ -130,8 +130,7 @@ export class Outlet {
     const bytes = Buffer.concat(this.held);
     this.held = [];
     this.heldBytes = 0;
-    this.stopWatching?.();
-    this.stopWatching = undefined;
+    this.rest();
     return bytes;
   }
 
@@ -139,6 +138,11 @@ export class Outlet {
     this.recall();
     this.hasFailed = true;
     this.writer.close();
+  }
+
+  private rest(): void {
+    this.stopWatching?.();
+    this.stopWatching = undefined;
   }
 
   private readonly flush = (): void => {
@@ -157,7 +161,7 @@ export class Outlet {
       this.recall();
       this.listener.failed?.(error);
     }
-    if (this.held.length === 0) this.recall();
+    if (this.held.length === 0) this.rest();
     else this.stopWatching ??= watchDescriptor(this.fd, 'writable', this.flush);
     this.listener.passed(before - this.heldBytes);
   };

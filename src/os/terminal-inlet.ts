@@ -1,10 +1,8 @@
 // Reading a terminal with the least delay, since a person is waiting for each key and for its echo.
 
-import type { OnReadOpts, SocketConstructorOpts } from 'node:net';
 import { ReadStream } from 'node:tty';
-import { gather } from './flow.ts';
-
-const READ_BYTES = 4096;
+import { readingInto } from './direct-socket.ts';
+import { FULL_READ_BYTES, gather } from './flow.ts';
 
 /**
  * As an Inlet, for a descriptor that nobody shares: it is made non-blocking, and closed by `close`. Nothing is
@@ -17,13 +15,11 @@ export class TerminalInlet {
     private readonly fd: number,
     private readonly onBytes: (bytes: Buffer) => void,
   ) {
-    const buffer = Buffer.allocUnsafeSlow(READ_BYTES);
-    const callback = (count: number) => {
-      const first = Buffer.from(buffer.subarray(0, count));
-      onBytes(count < READ_BYTES / 2 ? first : Buffer.concat([first, gather(fd, READ_BYTES / 2).bytes]));
-      return true;
-    };
-    const options: SocketConstructorOpts & { onread: OnReadOpts } = { onread: { buffer, callback } };
+    const options = readingInto((first) =>
+      onBytes(
+        first.length < FULL_READ_BYTES ? first : Buffer.concat([first, gather(fd, FULL_READ_BYTES).bytes]),
+      ),
+    );
     // A terminal that has hung up gives an error, and has nothing more to say.
     this.stream = new ReadStream(fd, options).on('error', () => {});
   }

@@ -42,8 +42,14 @@ const setDisposition = libc<[number, number]>('intptr_t signal(int signal, intpt
 export type Modes = Buffer;
 
 export function readModes(terminal: number): Modes | undefined {
-  const modes = Buffer.alloc(TERMIOS_BYTES);
-  return tcgetattr(terminal, modes) === 0 ? modes : undefined;
+  return changedModes(terminal, undefined);
+}
+
+const modesNow = Buffer.allocUnsafeSlow(TERMIOS_BYTES).fill(0);
+
+/** Undefined if they are still as `known`. */
+export function changedModes(terminal: number, known: Modes | undefined): Modes | undefined {
+  return tcgetattr(terminal, modesNow) !== 0 || known?.equals(modesNow) ? undefined : Buffer.from(modesNow);
 }
 
 /** The device of this process's terminal, if one of these descriptors was opened by that name. */

@@ -4,6 +4,7 @@ import { validate } from './connection.ts';
 import { Fragment } from './frames.ts';
 import { FRAGMENT_BYTES, MAX_FRAME_BYTES, MAX_MESSAGE_BYTES } from './limits.ts';
 import { pack } from './message-pack.ts';
+import { cast, type Mouldable, recognise } from './moulds.ts';
 import { unpack } from './unpack.ts';
 
 export class FramingError extends Error {}
@@ -24,6 +25,8 @@ function prefixed(packed: Buffer): Buffer {
 
 /** One frame, or the fragments of a message too large for one. */
 export function encodeFrames(message: object): Uint8Array[] {
+  const moulded = cast(message as Mouldable);
+  if (moulded) return [moulded];
   const packed = pack(message, PREFIX_BYTES);
   if (packed.length - PREFIX_BYTES <= FRAGMENT_BYTES) return [prefixed(packed)];
   const body = packed.subarray(PREFIX_BYTES);
@@ -90,7 +93,7 @@ export class FrameReader {
   }
 
   private take(frame: Buffer): void {
-    const message = unpackFrame(frame);
+    const message = recognise(frame) ?? unpackFrame(frame);
     const type = typeOf(message);
     if (type === 'fragment') this.join(message);
     else if (this.fragments.length === 0 || type === 'control') this.deliver(message);

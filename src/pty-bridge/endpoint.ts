@@ -106,8 +106,8 @@ export class Endpoint {
   }
 
   tellModes(): void {
-    const modes = this.pty?.modes;
-    if (modes === undefined || this.toldModes?.equals(modes)) return;
+    const modes = this.pty?.modesChangedFrom(this.toldModes);
+    if (modes === undefined) return;
     this.toldModes = modes;
     this.listener.emit({ kind: 'modes', modes: toPortable(modes) });
   }

@@ -3,6 +3,7 @@
 import { Socket } from 'node:net';
 import { complain } from '../frontend/command-line.ts';
 import { isTerminal, keepStderrBlocking } from '../os/descriptors.ts';
+import { directSocket } from '../os/direct-socket.ts';
 import { isPipe } from '../os/flow.ts';
 import { type FromBridge, validateToBridge } from '../protocol/bridge-frames.ts';
 import type { Receiver } from '../protocol/connection.ts';
@@ -25,9 +26,9 @@ export async function main(args: readonly string[]): Promise<number> {
   const problem = usageProblem(args);
   if (problem !== undefined) return complain(problem, 2);
   keepStderrBlocking();
-  const input = new Socket({ fd: 0, readable: true, writable: false });
+  const input = directSocket({ fd: 0, readable: true, writable: false });
   const output = new Socket({ fd: 1, readable: false, writable: true });
-  const link = new StreamLink<FromBridge>(output, input);
+  const link = new StreamLink<FromBridge>(output, 1, input);
   return new Promise((resolve, reject) => {
     const exit = () => resolve(0);
     const frontEnd: FrontEnd = {

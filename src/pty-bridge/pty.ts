@@ -11,6 +11,7 @@ import { resizePty, spawnOnPty } from '../os/pty.ts';
 import { createSocketPair } from '../os/sockets.ts';
 import { endGroup } from '../os/strays.ts';
 import {
+  changedModes,
   foregroundGroup,
   fromPortable,
   isCanonical,
@@ -27,6 +28,7 @@ import { TerminalInlet } from '../os/terminal-inlet.ts';
 import type { TerminalRequest } from '../protocol/bridge-frames.ts';
 import type { Transport } from '../protocol/connection.ts';
 import { connectToEngine } from '../protocol/transports/child.ts';
+import { Vigil } from '../protocol/transports/vigil.ts';
 import type { LeaderKey } from './leader-main.ts';
 
 /** Several times what a PTY can hold. */
@@ -80,8 +82,16 @@ export class Pty {
     if (modes && request.modes) writeModes(master, fromPortable(request.modes, modes));
     this.cookedModes = modes;
     this.putRight();
-    this.output = new TerminalInlet(master, listener.output);
-    this.input = new Outlet(master, directWriter(master), { passed: listener.inputPassed });
+    const vigil = new Vigil();
+    this.output = new TerminalInlet(master, (bytes) => {
+      listener.output(bytes);
+      vigil.heard();
+    });
+    const passed = (count: number) => {
+      listener.inputPassed(count);
+      vigil.expect('echo');
+    };
+    this.input = new Outlet(master, directWriter(master), { passed });
   }
 
   /** For one use. */
@@ -107,6 +117,10 @@ export class Pty {
 
   get modes(): Modes | undefined {
     return readModes(this.master);
+  }
+
+  modesChangedFrom(known: Modes | undefined): Modes | undefined {
+    return changedModes(this.master, known);
   }
 
   drain(): void {

@@ -225,7 +225,7 @@ export class Relay {
 
   private readonly emit = (unnumbered: UnnumberedEvent): void => {
     if (this.enginePid === undefined) return;
-    const event = { ...unnumbered, type: 'event', sequence: this.sequence++ } as BridgeEvent;
+    const event = Object.assign(unnumbered, { type: 'event', sequence: this.sequence++ }) as BridgeEvent;
     const link = this.front?.isGreeted ? this.front.link : undefined;
     link?.send(event);
     this.journal?.record(event, link !== undefined);

@@ -15,6 +15,8 @@ const ESCAPE_MS = 500;
 /** What a terminal holds of whole lines. */
 const TERMINAL_BYTES = 4096;
 
+const isOrdinary = (key: number) => key !== ESCAPE_KEY && key !== INTERRUPT_KEY;
+
 export class KeyboardRelay {
   private readonly inlet: TerminalInlet;
   private former: Modes | undefined;
@@ -68,13 +70,14 @@ export class KeyboardRelay {
 
   private readonly pass = (keys: Buffer): void => {
     const { far } = this;
+    if (this.heldEscapes === 0 && keys.every(isOrdinary)) return far.input.terminal.write(keys);
     let length = keys.length;
     while (keys[length - 1] === ESCAPE_KEY) length--;
     if (length > 0) {
       this.passEscapes();
       far.input.terminal.write(keys.subarray(0, length));
     }
-    if (keys.includes(INTERRUPT_KEY)) for (const key of keys) if (key === INTERRUPT_KEY) far.noteInterrupt();
+    for (const key of keys) if (key === INTERRUPT_KEY) far.noteInterrupt();
     if (length === keys.length) return;
     this.heldEscapes += keys.length - length;
     clearTimeout(this.escaping);

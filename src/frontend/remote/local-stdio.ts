@@ -43,6 +43,8 @@ export class LocalStdio implements LocalEnd {
   readonly endpoint: Streamed;
   /** Output goes to standard error, since it is not this run's. */
   divertsOutput = false;
+  /** A far program has its terminal in raw mode. */
+  isFarRaw = false;
   /** Why output could not be written, unless its reader just left. */
   failure: NodeJS.ErrnoException | undefined;
   private readonly descriptors: Readonly<Record<'stdin' | Stream, number>>;
@@ -96,11 +98,6 @@ export class LocalStdio implements LocalEnd {
   /** The local terminal does nothing to output, not even to a newline. */
   get isRelaying(): boolean {
     return this.keyboard?.isActive ?? false;
-  }
-
-  /** A far program has its terminal in raw mode. */
-  get isFarRaw(): boolean {
-    return this.farModes !== undefined && !isCooked(this.farModes);
   }
 
   connect(far: FarEnd): void {
@@ -165,7 +162,10 @@ export class LocalStdio implements LocalEnd {
   hear(event: EndpointEvent): void {
     if (event.kind === 'unread') return giveKeysBack(event.bytes);
     if (event.kind === 'stdio') this.write(event.stream, event.bytes);
-    else this.farModes = fromPortable(event.modes);
+    else {
+      this.farModes = fromPortable(event.modes);
+      this.isFarRaw = !isCooked(this.farModes);
+    }
     if (!this.isLeased) return;
     // Unless it is standard input, others may be using the keyboard, so it is held only while it seems to be asked for.
     if (this.isFarRaw || this.isMidLine) this.keyboard?.take();

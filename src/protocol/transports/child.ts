@@ -2,7 +2,7 @@
 
 import { spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
-import { Socket } from 'node:net';
+import { directSocket } from '../../os/direct-socket.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { createSocketPair, sendDescriptors } from '../../os/sockets.ts';
 import type { Transport } from '../connection.ts';
@@ -52,8 +52,8 @@ export function spawnEngine(
 /** For one use. `ours` is the other end of the socket that the engine was given. */
 export function connectToEngine(ours: number, { exited, kill }: EngineProcess): Transport {
   return (receiver, descriptors) => {
-    const socket = new Socket({ fd: ours, readable: true, writable: true });
-    const link = new StreamLink<FrontEndFrame>(socket);
+    const socket = directSocket({ fd: ours, readable: true, writable: true });
+    const link = new StreamLink<FrontEndFrame>(socket, ours);
     void Promise.all([exited, link.listen(receiver)]).then(([reason]) => {
       socket.destroy();
       receiver.closed(reason);

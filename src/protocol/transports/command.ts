@@ -3,6 +3,7 @@
 import { closeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import { createPipe, enlargePipe } from '../../os/descriptors.ts';
+import { directSocket } from '../../os/direct-socket.ts';
 import { sendSignal, signalName, signals } from '../../os/processes.ts';
 import { abandonChild, type ProcessChange, watchChild } from '../../os/reaper.ts';
 import { StringTable, spawnProcess } from '../../os/spawn.ts';
@@ -63,9 +64,9 @@ class CommandConnection implements Connection<ToBridge> {
     const theirs = [toCommand.read, fromCommand.write, errors.write];
     enlargePipe(fromCommand.read);
     this.input = new Socket({ fd: toCommand.write, readable: false, writable: true }).on('error', () => {});
-    this.output = new Socket({ fd: fromCommand.read, readable: true, writable: false });
+    this.output = directSocket({ fd: fromCommand.read, readable: true, writable: false });
     this.errors = new Socket({ fd: errors.read, readable: true, writable: false });
-    this.link = new StreamLink(this.input, this.output);
+    this.link = new StreamLink(this.input, toCommand.write, this.output);
     const argv = typeof command === 'string' ? ['/bin/sh', '-c', command] : withSearch(command);
     try {
       const request = {

@@ -1,5 +1,6 @@
 // A link over any duplex byte stream.
 
+import { writeSync } from 'node:fs';
 import type { Duplex, Readable } from 'node:stream';
 import type { Link, Receiver } from '../connection.ts';
 import { encodeFrames, FrameReader, FramingError } from '../framing.ts';
@@ -14,9 +15,10 @@ export class StreamLink<Frame extends { readonly type: string; readonly stream?:
   private closing = false;
   private readonly vigil = new Vigil();
 
-  /** `input` is for where the two directions are separate streams. */
+  /** `fd` is what `stream` writes to, if that is known. `input` is for where the two directions are separate streams. */
   constructor(
     private readonly stream: Duplex,
+    private readonly fd?: number,
     private readonly input: Readable = stream,
   ) {
     stream.on('drain', this.flush);
@@ -27,12 +29,13 @@ export class StreamLink<Frame extends { readonly type: string; readonly stream?:
     const frames = encodeFrames(frame);
     const isControl = frame.type === 'control';
     if (isControl && this.waiting.length > 0) this.flush();
-    // A key and its echo have no company to wait for, and no answer to watch for.
+    // A key and its echo have no company to wait for.
     const isKeyOrEcho =
       frame.stream === 'terminal' && this.waiting.length === 0 && !this.stream.writableNeedDrain;
     // Nothing may overtake the attach, so it never waits.
     if (frame.type === 'attach' || isKeyOrEcho || (isControl && this.stream.writableNeedDrain)) {
-      for (const bytes of frames) this.stream.write(bytes);
+      for (const bytes of frames) this.write(bytes);
+      if (isKeyOrEcho && isControl) this.vigil.expect('echo');
       return;
     }
     for (const bytes of frames) this.waiting.push(bytes);
@@ -72,6 +75,15 @@ export class StreamLink<Frame extends { readonly type: string; readonly stream?:
     });
   }
 
+  /** A small write that nothing is ahead of goes past the stream, whose bookkeeping takes longer than it does. */
+  private write(bytes: Uint8Array): void {
+    const { stream, fd } = this;
+    const isDirect =
+      fd !== undefined && bytes.length < BATCH_BYTES && stream.writable && stream.writableLength === 0;
+    const written = isDirect ? tryWrite(fd, bytes) : 0;
+    if (written < bytes.length) stream.write(bytes.subarray(written));
+  }
+
   private readonly flush = (): void => {
     const { stream, waiting } = this;
     this.flushScheduled = false;
@@ -88,12 +100,21 @@ export class StreamLink<Frame extends { readonly type: string; readonly stream?:
         batch.push(next);
         size += next.length;
       }
-      stream.write(batch.length === 1 ? batch[0] : Buffer.concat(batch));
+      this.write(batch.length === 1 ? (batch[0] as Uint8Array) : Buffer.concat(batch));
     }
     this.waiting = waiting.slice(sent);
-    this.vigil.wrote();
+    this.vigil.expect('answer');
     if (this.closing && this.waiting.length === 0) stream.end();
   };
 }
 
 const BATCH_BYTES = 16 * 1024;
+
+/** The stream meets any error again, and deals with it. */
+function tryWrite(fd: number, bytes: Uint8Array): number {
+  try {
+    return writeSync(fd, bytes);
+  } catch {
+    return 0;
+  }
+}

@@ -1,36 +1,46 @@
-// Waking a sleeping process costs more than a small turn does. So while answers are coming promptly, the event
-// loop is kept turning for a moment after each write. Nothing is blocked, and a slow answer ends the habit.
+// Waking a sleeping processor costs more than a small turn or a key's echo does. So while answers are coming
+// promptly, the event loop is kept turning for a moment after each write. Nothing is blocked, and a slow answer
+// ends the habit.
 
-import { hasSpareCore } from '../../os/cores.ts';
+import { giveWay, hasSpareCore } from '../../os/cores.ts';
 
-const PROMPT_MS = 0.3;
+/** How soon each must come to count as prompt. */
+const PROMPT_MS = { answer: 0.3, echo: 1.5 } as const;
 /** After a wait in vain, this many prompt answers must come before the next. */
 const ANSWERS_TO_TRUST = 4;
+/** On a busy machine a process that gives way waits longer than one that sleeps, so it is seldom tried there. */
+const BUSY_MS = 1;
+const ANSWERS_AFTER_BUSY = 250;
 
 export class Vigil {
-  private writtenAt = 0;
-  private isAnswered = true;
+  private awaited: keyof typeof PROMPT_MS | undefined;
+  private dueAt = 0;
   private isWatching = false;
-  private promptAnswers = 0;
+  private answersWanted = ANSWERS_TO_TRUST;
 
-  wrote(): void {
-    this.writtenAt = performance.now();
-    this.isAnswered = false;
-    if (this.promptAnswers >= ANSWERS_TO_TRUST && !this.isWatching && hasSpareCore()) this.watch();
+  expect(awaited: keyof typeof PROMPT_MS): void {
+    this.awaited = awaited;
+    this.dueAt = performance.now() + PROMPT_MS[awaited];
+    if (this.answersWanted > 0 || this.isWatching || !hasSpareCore()) return;
+    this.isWatching = true;
+    setImmediate(this.watch);
   }
 
   heard(): void {
-    if (this.isAnswered) return;
-    this.isAnswered = true;
-    this.promptAnswers = this.isOverdue() ? 0 : this.promptAnswers + 1;
-  }
-
-  private isOverdue(): boolean {
-    return performance.now() - this.writtenAt > PROMPT_MS;
+    if (this.awaited === undefined) return;
+    this.awaited = undefined;
+    const isPrompt = performance.now() <= this.dueAt;
+    this.answersWanted = isPrompt ? this.answersWanted - 1 : Math.max(this.answersWanted, ANSWERS_TO_TRUST);
   }
 
   private readonly watch = (): void => {
-    this.isWatching = !this.isAnswered && !this.isOverdue();
-    if (this.isWatching) setImmediate(this.watch);
+    const start = performance.now();
+    this.isWatching = this.awaited !== undefined && start < this.dueAt;
+    if (!this.isWatching) return;
+    setImmediate(this.watch);
+    // An echo is the work of several processes, and one of them may need this processor.
+    if (this.awaited !== 'echo') return;
+    giveWay();
+    if (performance.now() - start > BUSY_MS) this.answersWanted = ANSWERS_AFTER_BUSY;
   };
 }
