@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { childrenOf, processTrees } from '../src/os/processes.ts';
 import { eventually, openDescriptors } from './support/processes.ts';
 import { TRANSPORTS, testSession } from './support/sessions.ts';
-import { processState } from './support/shell.ts';
+import { processState, startShell } from './support/shell.ts';
 
 const often = (pipeline) => `for !{range 0 20} { |_| ${pipeline} }`;
 
@@ -105,4 +105,13 @@ describe('at any moment of a loop', () => {
       expect((await report).status).toBe(130);
     }
   });
+});
+
+test('a stage does not take the output of a program that Ctrl-C killed for the whole', async () => {
+  const shell = await startShell({ files: { kept: 'old' } });
+  const tidy = `sh -c 'trap "exec >&-; sleep 0.1; trap - INT; kill -INT $$" INT; echo part; echo ready >&2; read line'`;
+  shell.enter(`${tidy} | !{ let all = from-string; echo $all } > kept`);
+  await shell.saw('ready');
+  await shell.press('\x03');
+  expect(shell.read('kept')).toBe('old');
 });

@@ -5,7 +5,7 @@ import { CHUNK_BYTES, isReadable, isTerminal, nullDevice, readBorrowed } from '.
 import { watchDescriptor } from '../../os/readiness.ts';
 import { context } from '../context.ts';
 import { fail, orFail } from '../halt.ts';
-import { until } from '../machine/fiber.ts';
+import { poll, until } from '../machine/fiber.ts';
 import { reserve } from '../machine/heap.ts';
 import { SUSPEND, spend } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
@@ -16,8 +16,11 @@ export class Input {
   private givesUpAt = Number.POSITIVE_INFINITY;
   private wakeReader: (() => void) | undefined;
 
-  /** The caller owns `fd`. Without one the input is empty. */
-  constructor(private readonly fd?: number) {}
+  /** The caller owns `fd`. Without one the input is empty. With `hasWriter`, it does not end before `writerEnded`. */
+  constructor(
+    private readonly fd?: number,
+    private hasWriter = false,
+  ) {}
 
   get descriptor(): number {
     return this.fd ?? nullDevice();
@@ -27,9 +30,10 @@ export class Input {
     return this.classify() === 'terminal';
   }
 
-  /** After that long, having nothing to read counts as the end, whoever still holds the other side. */
-  abandonAfter(ms: number): void {
-    this.givesUpAt = performance.now() + ms;
+  /** After the grace, having nothing to read counts as the end, whoever still holds the other side. */
+  writerEnded(graceMs: number): void {
+    this.hasWriter = false;
+    this.givesUpAt = performance.now() + graceMs;
     this.wakeReader?.();
   }
 
@@ -49,7 +53,21 @@ export class Input {
       into ? into.subarray(0, readSync(fd, into)) : Buffer.from(readBorrowed(fd)),
     );
     if (spend(chunk.length >> 6)) yield SUSPEND;
-    return chunk.length === 0 ? undefined : chunk;
+    if (chunk.length > 0) return chunk;
+    if (this.hasWriter) yield* this.outlastWriter();
+    return undefined;
+  }
+
+  /** A pipe closes before its writer's fate is known. If a key killed it, what was read must not pass for the whole. */
+  private *outlastWriter(): Steps<void> {
+    yield* until(
+      () => !this.hasWriter,
+      (wake) => {
+        this.wakeReader = wake;
+        return () => {};
+      },
+    );
+    poll();
   }
 
   *readAll(): Steps<Buffer> {

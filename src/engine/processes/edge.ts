@@ -13,13 +13,13 @@ import type { Sink } from '../io/sink.ts';
 
 export interface Feed {
   readonly sink: Sink;
-  /** Nothing more will go through `sink`. A program has the pipe, and its reader sees the end as soon as it lets go. */
+  /** Nothing more will go through `sink`. A program that reads the pipe sees the end when its writer lets go. */
   closeWriteEnd(): void;
 }
 
 export class Edge implements Feed {
   private readonly pipe = createPipe();
-  readonly input = new Input(this.pipe.read);
+  readonly input = new Input(this.pipe.read, true);
   readonly sink = new DescriptorSink(this.pipe.write, 'the pipe');
   private holdsWriteEnd = true;
   private writing = true;
@@ -37,7 +37,7 @@ export class Edge implements Feed {
     this.stopDiscarding();
     this.closeWriteEnd();
     // Something that the writer left running may hold the pipe open.
-    this.input.abandonAfter(PIPE_GRACE_MS);
+    this.input.writerEnded(PIPE_GRACE_MS);
   }
 
   readerEnded(writer: CancelScope): void {
