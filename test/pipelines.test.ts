@@ -1,10 +1,11 @@
 // Pipelines that run again and again, whose stages an engine with a process of its own starts side by side.
 
+import { spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { childrenOf, processTrees } from '../src/os/processes.ts';
 import { eventually, openDescriptors } from './support/processes.ts';
-import { TRANSPORTS, testSession } from './support/sessions.ts';
+import { RAL, startProgram, TRANSPORTS, testSession } from './support/sessions.ts';
 import { processState, startShell } from './support/shell.ts';
 
 const often = (pipeline) => `for !{range 0 20} { |_| ${pipeline} }`;
@@ -115,3 +116,20 @@ test('a stage does not take the output of a program that Ctrl-C killed for the w
   await shell.press('\x03');
   expect(shell.read('kept')).toBe('old');
 });
+
+// The limit does not bind root, and in a user namespace of its own it counts nobody else's processes.
+const COUNTED_ALONE = [
+  ...(process.getuid() === 0 ? ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'] : []),
+  ...['unshare', '--map-current-user', process.execPath, RAL],
+];
+const canCountAlone = spawnSync('env', [...COUNTED_ALONE, '--version']).status === 0;
+
+test.skipIf(!canCountAlone)(
+  'a loop runs where there is room for its programs and none for threads',
+  async () => {
+    const limit = `sh -c 'set -- /proc/$PPID/task/*; prlimit --pid $PPID --nproc=$(($# + 3))'`;
+    const args = [...COUNTED_ALONE, '-c', `${limit}; ${often('printf . | cat')}`];
+    const { status, stdout, stderr } = await startProgram('env', args, { cwd: '/' }).ended;
+    expect({ status, stdout, stderr }).toEqual({ status: 0, stdout: '.'.repeat(20), stderr: '' });
+  },
+);

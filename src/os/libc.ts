@@ -12,15 +12,17 @@ export const koffi = lazyModule<typeof import('koffi')>(
 );
 
 const library = lazy(() => koffi().load('libc.so.6'));
+/** Before glibc 2.34, threads and `dlsym` are in libraries of their own, which Node has loaded. */
+export const wholeProcess = lazy(() => koffi().load(null));
 
 type Argument = number | bigint | string | ArrayBufferView | readonly (string | null)[] | null;
 type CFunction<Args extends Argument[]> = (...args: Args) => number;
 
 /** Binds a function that returns an integer, given its C prototype. */
-export function libc<Args extends Argument[]>(prototype: string): CFunction<Args> {
+export function libc<Args extends Argument[]>(prototype: string, home = library): CFunction<Args> {
   let bound: CFunction<Args> | undefined;
   return (...args) => {
-    bound ??= library().func(prototype) as CFunction<Args>;
+    bound ??= home().func(prototype) as CFunction<Args>;
     return bound(...args);
   };
 }
@@ -32,6 +34,11 @@ export function libcAside<Args extends Argument[]>(
   const bound = lazy(() => library().func(prototype));
   return (args, then) => bound().async(...args, (_: unknown, result: number) => then(result));
 }
+
+const dlsym = libc<[null, string]>('uintptr_t dlsym(void *library, const char *name)', wholeProcess);
+
+/** Zero if this libc has no such function. */
+export const addressOf = (name: string): number => dlsym(null, name);
 
 /** An error in the shape of Node's own, so that one `catch` serves both. */
 export function systemError(errno: number): NodeJS.ErrnoException {

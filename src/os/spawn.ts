@@ -2,10 +2,10 @@
 
 import { constants } from 'node:os';
 import { hasChildLimits, withChildLimits } from './child-limits.ts';
-import { hasSpareCore } from './cores.ts';
+import { hasRoomForThreads, hasSpareCore } from './cores.ts';
 import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
-import { koffi, libc, libcAside, systemError } from './libc.ts';
+import { addressOf, koffi, libc, libcAside, systemError } from './libc.ts';
 import { spawnDespiteStops } from './spawn-watch.ts';
 
 const SETPGROUP = 0x02;
@@ -23,6 +23,8 @@ const STRUCT_BYTES = 512;
 const SIGSET_BYTES = 128;
 const KEPT_ACTIONS = 16;
 const SPARE_THREADS = 4;
+/** Near a limit on processes, the threads would take the places of the programs. */
+const ROOM_FOR_PROGRAMS = 8;
 
 /** A process group of a job, which becomes the foreground of `terminal` before the program starts. */
 export interface JobPlace {
@@ -62,7 +64,6 @@ const addChdir = libc<[Buffer, string]>(
 const addTakeTerminal = libc<[Buffer, number]>(
   'int posix_spawn_file_actions_addtcsetpgrp_np(void *actions, int fd)',
 );
-const findSymbol = libc<[null, string]>('uintptr_t dlsym(void *library, const char *name)');
 type SpawnArguments = [Int32Array, string, Buffer, Buffer, (string | null)[], BigUint64Array];
 const POSIX_SPAWN =
   'int posix_spawn(void *pid, const char *path, void *actions, void *attributes, const char **argv, void *envp)';
@@ -72,10 +73,10 @@ const setDisposition = libc<[number, null]>('intptr_t signal(int signal, void *h
 const execv = libc<[string, BigUint64Array]>('int execv(const char *path, void *argv)');
 
 /** Before glibc 2.34 only close-on-exec keeps our descriptors from the child. */
-const canCloseFrom = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addclosefrom_np') !== 0);
+const canCloseFrom = lazy(() => addressOf('posix_spawn_file_actions_addclosefrom_np') !== 0);
 
 /** Before glibc 2.35 the terminal is handed over only afterwards, and a quick child stops until then. */
-const canTakeTerminal = lazy(() => findSymbol(null, 'posix_spawn_file_actions_addtcsetpgrp_np') !== 0);
+const canTakeTerminal = lazy(() => addressOf('posix_spawn_file_actions_addtcsetpgrp_np') !== 0);
 
 interface Plan extends Pick<SpawnRequest, 'descriptors' | 'cwd'> {
   readonly terminal: number | undefined;
@@ -180,9 +181,14 @@ function pidOrThrow(errno: number, pid: Int32Array): number {
   return pid[0] as number;
 }
 
+/** Node starts all its spare threads when one is first wanted, and aborts if it cannot. */
+const threadsFit = lazy(() =>
+  hasRoomForThreads((Number(process.env.UV_THREADPOOL_SIZE) || SPARE_THREADS) + ROOM_FOR_PROGRAMS),
+);
+
 /** Child limits are taken on by the whole process, so they allow one spawn at a time. */
 export function canSpawnAside(): boolean {
-  return aside.size < SPARE_THREADS && hasSpareCore() && !hasChildLimits();
+  return aside.size < SPARE_THREADS && hasSpareCore() && !hasChildLimits() && threadsFit();
 }
 
 /**
