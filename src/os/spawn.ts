@@ -23,6 +23,8 @@ const STRUCT_BYTES = 512;
 const SIGSET_BYTES = 128;
 const KEPT_ACTIONS = 16;
 const SPARE_THREADS = 4;
+/** A start that fails leaves no pid to wait for. */
+const ASIDE_PATIENCE_MS = 500;
 /** Near a limit on processes, the threads would take the places of the programs. */
 const ROOM_FOR_PROGRAMS = 8;
 
@@ -70,6 +72,7 @@ const POSIX_SPAWN =
 const posixSpawn = libc<SpawnArguments>(POSIX_SPAWN);
 const posixSpawnAside = libcAside<SpawnArguments>(POSIX_SPAWN);
 const setDisposition = libc<[number, null]>('intptr_t signal(int signal, void *handler)');
+const usleep = libc<[number]>('int usleep(unsigned int microseconds)');
 const execv = libc<[string, BigUint64Array]>('int execv(const char *path, void *argv)');
 
 /** Before glibc 2.34 only close-on-exec keeps our descriptors from the child. */
@@ -85,8 +88,8 @@ interface Plan extends Pick<SpawnRequest, 'descriptors' | 'cwd'> {
 
 const plans: Plan[] = [];
 const spawnedPid = new Int32Array(1);
-/** Another thread is reading these, and the actions made for them. */
-const aside = new Set<SpawnRequest>();
+/** Another thread is reading these, and the actions made for them. It writes the pid after the `exec`. */
+const aside = new Map<SpawnRequest, Int32Array>();
 const attributesByPlacement = new Map<PlacementKind, Buffer>();
 
 /** Strings laid out for C once, so that an environment is not copied for each child. */
@@ -170,10 +173,18 @@ export function spawnProcess(request: SpawnRequest): number {
 function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number | undefined): number {
   const actions = actionsFor(request, terminal);
   const argv = [...request.argv, null];
-  const errno = withChildLimits(() =>
-    posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers),
-  );
-  return pidOrThrow(errno, spawnedPid);
+  const spawn = () =>
+    posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers);
+  const errno = withChildLimits(spawn);
+  if (errno !== constants.errno.ETXTBSY || aside.size === 0) return pidOrThrow(errno, spawnedPid);
+  // A child that has not reached its `exec` has a copy of every descriptor, even of a file that we have since closed.
+  outwaitAside();
+  return pidOrThrow(withChildLimits(spawn), spawnedPid);
+}
+
+function outwaitAside(): void {
+  const end = performance.now() + ASIDE_PATIENCE_MS;
+  for (const pid of aside.values()) while (performance.now() < end && Atomics.load(pid, 0) === 0) usleep(100);
 }
 
 function pidOrThrow(errno: number, pid: Int32Array): number {
@@ -209,7 +220,7 @@ export function spawnAside(
       then(() => pidOrThrow(errno, pid));
     },
   );
-  aside.add(request);
+  aside.set(request, pid);
 }
 
 /** Turns this process into another program, without what Node did to it at start-up. Returns only an error. */
