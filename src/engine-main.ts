@@ -3,6 +3,7 @@
 import { fstatSync } from 'node:fs';
 import { serve } from './engine/serve.ts';
 import { directSocket } from './os/direct-socket.ts';
+import { honourNohup, ignoresHangUp } from './os/nohup.ts';
 import { claimAllChildren } from './os/reaper.ts';
 import { receiveDescriptors } from './os/sockets.ts';
 import type { EngineFrame } from './protocol/frames.ts';
@@ -20,6 +21,7 @@ export async function main(): Promise<number> {
     return 2;
   }
   claimAllChildren();
+  honourNohup();
   // The keys belong to the front-end, which sends a cancel if it wants one. SIGUSR1 would open Node's inspector.
   for (const signal of ['SIGINT', 'SIGQUIT', 'SIGUSR1']) process.on(signal, () => {});
 
@@ -34,7 +36,7 @@ export async function main(): Promise<number> {
       link.close();
     };
     const session = serve({ send: (frame) => link.send(frame), close }, descriptors);
-    for (const signal of ['SIGTERM', 'SIGHUP'])
+    for (const signal of ignoresHangUp() ? ['SIGTERM'] : ['SIGTERM', 'SIGHUP'])
       process.on(signal, () => session.closed(`the engine received ${signal}`));
     // It has no stderr, so the front-end is told, and the session's processes are still ended.
     process.on('uncaughtException', (error) => session.malformed(`internal error: ${error.stack}`));

@@ -20,9 +20,9 @@ const POLLHUP = 16;
 const FOR_EVER = -1;
 /** Known without asking, so that a run with its input from /dev/null need not load the C library. */
 const NULL_DEVICE_NUMBER = 0x103;
-const MSG_DONTWAIT = 0x40;
-const MSG_NOSIGNAL = 0x4000;
 
+export const MSG_DONTWAIT = 0x40;
+export const MSG_NOSIGNAL = 0x4000;
 export const CHUNK_BYTES = 256 * 1024;
 
 const pipe2 = libc<[Int32Array, number]>('int pipe2(void *fds, int flags)');
@@ -80,6 +80,11 @@ export function memoryFile(bytes: Uint8Array): number {
     closeSync(fd);
     throw error;
   }
+}
+
+export function isNullDevice(fd: number): boolean {
+  const stats = fstatSync(fd);
+  return stats.isCharacterDevice() && stats.rdev === NULL_DEVICE_NUMBER;
 }
 
 export function isTerminal(fd: number): boolean {

@@ -89,6 +89,10 @@ export function handlesSignal(pid: number, signal: number): boolean {
   return blocked || ignored || caught;
 }
 
+export function ignoresSignal(pid: number, signal: number): boolean {
+  return treatmentOf(pid, signal).ignored;
+}
+
 export function catchesSignal(pid: number, signal: number): boolean {
   return treatmentOf(pid, signal).caught;
 }

@@ -1,5 +1,6 @@
 // Bytes and descriptors that cross a Unix socket together, in one system call.
 
+import { MSG_DONTWAIT, MSG_NOSIGNAL } from './descriptors.ts';
 import { checked, koffi, libc } from './libc.ts';
 
 const AF_UNIX = 1;
@@ -7,8 +8,6 @@ const SOCKET_TYPES = { stream: 1, packets: 5 } as const;
 const SOCK_CLOEXEC = 0o2000000;
 const SOL_SOCKET = 1;
 const SCM_RIGHTS = 1;
-const MSG_DONTWAIT = 0x40;
-const MSG_NOSIGNAL = 0x4000;
 const MSG_CMSG_CLOEXEC = 0x40000000;
 const MAX_DESCRIPTORS = 64;
 

@@ -6,6 +6,7 @@ import { hasRoomForThreads, hasSpareCore } from './cores.ts';
 import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
 import { addressOf, koffi, libc, libcAside, systemError } from './libc.ts';
+import { ignoresHangUp } from './nohup.ts';
 import { spawnDespiteStops } from './spawn-watch.ts';
 
 const SETPGROUP = 0x02;
@@ -51,6 +52,7 @@ const attributesInit = libc<[Buffer]>('int posix_spawnattr_init(void *attributes
 const setFlags = libc<[Buffer, number]>('int posix_spawnattr_setflags(void *attributes, short flags)');
 const setGroup = libc<[Buffer, number]>('int posix_spawnattr_setpgroup(void *attributes, int group)');
 const setDefaults = libc<[Buffer, Buffer]>('int posix_spawnattr_setsigdefault(void *attributes, void *set)');
+const removeSignal = libc<[Buffer, number]>('int sigdelset(void *set, int signal)');
 const actionsInit = libc<[Buffer]>('int posix_spawn_file_actions_init(void *actions)');
 const actionsDestroy = libc<[Buffer]>('int posix_spawn_file_actions_destroy(void *actions)');
 const addDup2 = libc<[Buffer, number, number]>(
@@ -117,7 +119,9 @@ function attributesFor(placement: PlacementKind): Buffer {
     attributes = Buffer.alloc(STRUCT_BYTES);
     attributesInit(attributes);
     // Node ignores SIGPIPE and SIGXFSZ, and an ignored signal stays ignored across exec.
-    setDefaults(attributes, Buffer.alloc(SIGSET_BYTES, 0xff));
+    const defaulted = Buffer.alloc(SIGSET_BYTES, 0xff);
+    if (ignoresHangUp()) removeSignal(defaulted, constants.signals.SIGHUP);
+    setDefaults(attributes, defaulted);
     setFlags(attributes, SETSIGDEF | SETSIGMASK | PLACEMENT_FLAGS[placement]);
     attributesByPlacement.set(placement, attributes);
   }

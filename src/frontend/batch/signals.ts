@@ -1,5 +1,6 @@
 // Signals are the front-end's. They reach the engine as cancels.
 
+import { ignoresHangUp } from '../../os/nohup.ts';
 import type { Cause } from '../../protocol/frames.ts';
 
 const SIGNAL_CAUSES = {
@@ -12,5 +13,6 @@ const SIGNAL_CAUSES = {
 } as const;
 
 export function onSignals(hear: (cause: Cause, signal: string) => void): void {
-  for (const [signal, cause] of Object.entries(SIGNAL_CAUSES)) process.on(signal, () => hear(cause, signal));
+  for (const [signal, cause] of Object.entries(SIGNAL_CAUSES))
+    if (signal !== 'SIGHUP' || !ignoresHangUp()) process.on(signal, () => hear(cause, signal));
 }
