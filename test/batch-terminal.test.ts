@@ -113,16 +113,33 @@ describe.each(TRANSPORTS)('on %s', (transport) => {
     await terminal.waitFor(/read this\nafter\n\[0\]>/);
   });
 
-  test('vim under a script is suspended and resumed', async () => {
-    const terminal = await start('vim -u NONE -n note; echo after');
-    await terminal.waitFor('"note" [New');
-    terminal.type(`ihalf done${KEYS.escape}:stop\r`);
-    expect(await terminal.status()).toBe(148);
-    terminal.type('fg\r');
-    await terminal.waitFor(/^half done\n~/);
-    terminal.type(':q!\r');
-    await terminal.waitFor(/after\n\[0\]>/);
+  test('Ctrl-Z stops a loop of pipelines wherever it lands, even on a child that is being started', async () => {
+    const terminal = await start('let loop = { printf . | cat; loop }; loop');
+    await terminal.waitFor('.'.repeat(20));
+    for (let press = 0; press < 40; press++) {
+      terminal.type(KEYS.ctrlZ);
+      // A last `cat` may yet write after the prompt.
+      await terminal.waitFor(/\[148\]> ?\.*$/);
+      terminal.type('fg\r');
+      await terminal.waitFor(/\$run\n\.{3,}$/);
+    }
+    terminal.type(KEYS.ctrlC);
+    expect(await terminal.status()).toBe(130);
   });
+
+  test.each([0, 20])(
+    'vim is suspended and resumed under a script that has run %i commands',
+    async (count) => {
+      const terminal = await start(`for !{range 0 ${count}} { |_| ^true }; vim -u NONE -n note; echo after`);
+      await terminal.waitFor('"note" [New');
+      terminal.type(`ihalf done${KEYS.escape}:stop\r`);
+      expect(await terminal.status()).toBe(148);
+      terminal.type('fg\r');
+      await terminal.waitFor(/^half done\n~/);
+      terminal.type(':q!\r');
+      await terminal.waitFor(/after\n\[0\]>/);
+    },
+  );
 
   test('a killed command does not leave the terminal raw, and `stty` keeps its effect', async () => {
     const terminal = await start(

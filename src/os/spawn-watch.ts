@@ -4,24 +4,26 @@
 import { lazy, lazyModule } from './lazy.ts';
 import { sendSignal, signals } from './processes.ts';
 
-/** Goes up before and after each spawn, so it is odd during one. */
-const COUNT = 0;
-const RESCUED = 1;
+/** Goes up as each spawn begins. */
+const BEGUN = 0;
+const UNDER_WAY = 1;
+const RESCUED = 2;
 /** Nobody wakes this, so that a run of spawns costs the watcher one look for each period of patience. */
-const NAP = 2;
+const NAP = 3;
 const PATIENCE_MS = 10;
 const PF_FORKNOEXEC = 0x40;
 
 const WATCHER = `
-  const { readFileSync } = require('node:fs');
+  const { readdirSync, readFileSync } = require('node:fs');
   const state = require('node:worker_threads').workerData;
   const read = (path) => { try { return readFileSync('/proc/' + path, 'latin1'); } catch { return ''; } };
+  const threads = () => { try { return readdirSync('/proc/self/task'); } catch { return []; } };
   for (let seen = 0; ; ) {
-    if ((seen & 1) === 0) Atomics.wait(state, ${COUNT}, seen);
-    seen = Atomics.load(state, ${COUNT});
+    if (Atomics.load(state, ${UNDER_WAY}) === 0) Atomics.wait(state, ${BEGUN}, seen);
+    seen = Atomics.load(state, ${BEGUN});
     Atomics.wait(state, ${NAP}, 0, ${PATIENCE_MS});
-    if ((seen & 1) === 0 || Atomics.load(state, ${COUNT}) !== seen) continue;
-    for (const pid of read('self/task/' + process.pid + '/children').match(/\\d+/g) ?? []) {
+    if (Atomics.load(state, ${UNDER_WAY}) === 0 || Atomics.load(state, ${BEGUN}) !== seen) continue;
+    for (const pid of threads().flatMap((thread) => read('self/task/' + thread + '/children').match(/\\d+/g) ?? [])) {
       const fields = read(pid + '/stat').split(') ').at(-1).split(' ');
       if (fields[0] !== 'T' || (fields[6] & ${PF_FORKNOEXEC}) === 0) continue;
       Atomics.store(state, ${RESCUED}, 1);
@@ -33,23 +35,35 @@ const WATCHER = `
 const threads = lazyModule<typeof import('node:worker_threads')>('node:worker_threads');
 
 const shared = lazy(() => {
-  const workerData = new Int32Array(new SharedArrayBuffer(12));
+  const workerData = new Int32Array(new SharedArrayBuffer(16));
   // With streams of its own, the thread does not make Node wrap this process's stdio.
   new (threads().Worker)(WATCHER, { eval: true, workerData, stdout: true, stderr: true }).unref();
   return workerData;
 });
 
-/** Runs `spawn`, which returns a pid. A stop that landed before the `exec` is put off until after it. */
-export function spawnDespiteStops(spawn: () => number): number {
+/** Call as a spawn begins, on any thread. The result ends the watch, and says whether a stop was undone. */
+export function watchSpawn(): () => boolean {
   const state = shared();
   Atomics.store(state, RESCUED, 0);
-  Atomics.add(state, COUNT, 1);
-  Atomics.notify(state, COUNT);
+  Atomics.add(state, UNDER_WAY, 1);
+  Atomics.add(state, BEGUN, 1);
+  Atomics.notify(state, BEGUN);
+  return () => {
+    Atomics.sub(state, UNDER_WAY, 1);
+    return Atomics.load(state, RESCUED) === 1;
+  };
+}
+
+export const isSpawning = (): boolean => Atomics.load(shared(), UNDER_WAY) > 0;
+
+/** Runs `spawn`, which returns a pid. A stop that landed before the `exec` is put off until after it. */
+export function spawnDespiteStops(spawn: () => number): number {
+  const endWatch = watchSpawn();
+  let pid: number | undefined;
   try {
-    const pid = spawn();
-    if (Atomics.load(state, RESCUED) === 1) sendSignal(pid, signals.SIGTSTP);
+    pid = spawn();
     return pid;
   } finally {
-    Atomics.add(state, COUNT, 1);
+    if (endWatch() && pid !== undefined) sendSignal(pid, signals.SIGTSTP);
   }
 }

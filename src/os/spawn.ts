@@ -7,7 +7,8 @@ import { keepAcrossExec } from './descriptors.ts';
 import { lazy } from './lazy.ts';
 import { addressOf, koffi, libc, libcAside, systemError } from './libc.ts';
 import { ignoresHangUp } from './nohup.ts';
-import { spawnDespiteStops } from './spawn-watch.ts';
+import { defersStops } from './shared-stop.ts';
+import { spawnDespiteStops, watchSpawn } from './spawn-watch.ts';
 
 const SETPGROUP = 0x02;
 const SETSIGDEF = 0x04;
@@ -168,11 +169,16 @@ function arrangeDescriptors(actions: Buffer, descriptors: readonly number[]): vo
 /** Returns the child's pid. A missing directory and a missing program both throw ENOENT. */
 export function spawnProcess(request: SpawnRequest): number {
   const { placement } = request;
-  if (typeof placement === 'string') return spawnWith(request, attributesFor(placement), undefined);
+  if (typeof placement === 'string') {
+    const spawn = () => spawnWith(request, attributesFor(placement), undefined);
+    return mayBeStopped(placement) ? spawnDespiteStops(spawn) : spawn();
+  }
   const attributes = attributesFor('job');
   setGroup(attributes, placement.group === 'new' ? 0 : placement.group);
   return spawnDespiteStops(() => spawnWith(request, attributes, placement.terminal));
 }
+
+const mayBeStopped = (placement: PlacementKind) => placement === 'our-group' && defersStops();
 
 function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number | undefined): number {
   const actions = actionsFor(request, terminal);
@@ -217,10 +223,12 @@ export function spawnAside(
   const { path, argv, placement, environment } = request;
   const pid = new Int32Array(1);
   const actions = actionsFor(request, undefined);
+  const endWatch = mayBeStopped(placement) ? watchSpawn() : undefined;
   posixSpawnAside(
     [pid, path, actions, attributesFor(placement), [...argv, null], environment.pointers],
     (errno) => {
       aside.delete(request);
+      endWatch?.();
       then(() => pidOrThrow(errno, pid));
     },
   );

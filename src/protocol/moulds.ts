@@ -3,6 +3,7 @@
 // fit a mould takes the ordinary way.
 
 import { lazy } from '../os/lazy.ts';
+import type { BridgeControl, BridgeEvent } from './bridge-frames.ts';
 import { pack } from './message-pack.ts';
 
 /** So that the frame's length takes one byte. */
@@ -10,15 +11,20 @@ const MOST_BYTES = 48;
 const MAX_SEQUENCE = 0xffffffff;
 
 export interface Mouldable {
-  readonly type: string;
   readonly kind?: string;
   readonly stream?: string;
   readonly sequence?: number;
   readonly bytes?: Uint8Array;
 }
 
-const key = (bytes: Uint8Array) => ({ type: 'control', kind: 'input', stream: 'terminal', bytes });
-const echo = (sequence: number, bytes: Uint8Array) => ({
+// Typed in full, so that a field added to either frame cannot be left out here.
+const key = (bytes: Uint8Array): Required<Extract<BridgeControl, { kind: 'input' }>> => ({
+  type: 'control',
+  kind: 'input',
+  stream: 'terminal',
+  bytes,
+});
+const echo = (sequence: number, bytes: Uint8Array): Required<Extract<BridgeEvent, { kind: 'stdio' }>> => ({
   type: 'event',
   sequence,
   kind: 'stdio',

@@ -1,6 +1,7 @@
 // A job: the processes that a Leased turn has at the terminal, and whether they run, are stopping or have stopped.
 // This much is all that a hook gets. Someone is waiting for its answer, so a stop is undone at once.
 
+import type { Site } from '../../language/site.ts';
 import { isReadable, readBorrowed } from '../../os/descriptors.ts';
 import { signals } from '../../os/processes.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
@@ -9,6 +10,7 @@ import type { Cause } from '../../protocol/frames.ts';
 import type { CancelScope } from '../cancel-scope.ts';
 import { orFail } from '../halt.ts';
 import { until } from '../machine/fiber.ts';
+import { machine } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
 import type { Pause } from '../pause.ts';
@@ -16,6 +18,7 @@ import type { Foreground } from '../processes/foreground.ts';
 import type { Child, Launcher, LaunchRequest } from '../processes/launcher.ts';
 import type { Lease } from './lease.ts';
 import { Members } from './members.ts';
+import { BRIEF_MS, Pace } from './pace.ts';
 
 export class Job implements Foreground {
   readonly terminal: number;
@@ -23,6 +26,9 @@ export class Job implements Foreground {
   readonly changes = new Waiters();
   /** A member died of a signal, and so may have left the terminal in any state. */
   private wasKilled = false;
+  private readonly pace = new Pace();
+  /** Present while its members run without the terminal, in the hope that they are brief. */
+  private delay: NodeJS.Timeout | undefined;
 
   constructor(
     protected readonly lease: Lease,
@@ -40,17 +46,23 @@ export class Job implements Foreground {
     const { lease, members } = this;
     const inFront = lease.isHeldBy(this);
     const former = members.group;
+    const { site } = machine;
+    const startedAt = performance.now();
+    const waits = inFront && (members.size === 0 || this.delay !== undefined) && this.pace.expectsBrief(site);
     if (inFront) lease.begin();
+    if (inFront && !waits) this.endDelay();
     try {
       const child: Child = members.add((group) => {
-        const job = { group, terminal: inFront && group === 'new' ? this.terminal : undefined };
+        const job = { group, terminal: inFront && !waits && group === 'new' ? this.terminal : undefined };
         return launcher.launch({ ...request, job }, (change) => {
-          if (change.kind === 'stopped') return this.noteStop(child, change.signal);
+          if (change.kind === 'stopped') return this.noteStop(child, change.signal, site);
+          this.pace.ended(site, performance.now() - startedAt);
           this.noteEnd(child, change);
           onChange(change);
         });
       });
-      if (inFront && (members.size === 1 || members.group !== former)) lease.give(members.group);
+      if (waits) this.beginDelay();
+      else if (inFront && (members.size === 1 || members.group !== former)) lease.give(members.group);
       return child;
     } catch (error) {
       // The child took the terminal before its `exec` failed.
@@ -100,11 +112,24 @@ export class Job implements Foreground {
 
   protected memberEnded(): void {}
 
-  private noteStop(child: Child, signal: number): void {
+  private beginDelay(): void {
+    this.lease.give(undefined);
+    this.delay ??= setTimeout(() => this.endDelay(), BRIEF_MS);
+  }
+
+  private endDelay(): void {
+    if (this.delay === undefined) return;
+    clearTimeout(this.delay);
+    this.delay = undefined;
+    if (this.members.size > 0 && this.lease.isHeldBy(this)) this.lease.give(this.members.group);
+  }
+
+  private noteStop(child: Child, signal: number, site: Site): void {
     const { lease, members } = this;
     members.noteStopped(child);
     // It reached for the terminal before it had been given it, or while another of the job's groups had it.
     const wantsTerminal = signal === signals.SIGTTIN || signal === signals.SIGTTOU;
+    if (wantsTerminal) this.pace.neededTerminal(site);
     const isEntitled = wantsTerminal && this.pause.held === undefined && lease.isHeldBy(this);
     if (isEntitled && lease.give(members.groupOf(child))) members.continue();
     // While it is being torn down, it must be running to hear of that.
@@ -121,7 +146,10 @@ export class Job implements Foreground {
       if (members.size === 0) lease.takeBack(this.wasKilled ? 'killed' : 'finished');
       else if (members.group !== former) lease.give(members.group);
     }
-    if (members.size === 0) this.wasKilled = false;
+    if (members.size === 0) {
+      this.wasKilled = false;
+      this.endDelay();
+    }
     this.memberEnded();
   }
 }

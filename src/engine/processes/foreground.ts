@@ -1,7 +1,8 @@
 // A Leased turn's hold on the terminal. With job control it is a Job; without, it is a SharedGroup.
 
 import type { Source, Span } from '../../language/source.ts';
-import type { ProcessChange } from '../../os/reaper.ts';
+import { ownsEveryChild, type ProcessChange } from '../../os/reaper.ts';
+import { deferStops } from '../../os/shared-stop.ts';
 import { rememberModes } from '../../os/terminal.ts';
 import type { Cause } from '../../protocol/frames.ts';
 import type { CancelScope } from '../cancel-scope.ts';
@@ -40,10 +41,14 @@ export function indivisible<T extends Value>(steps: Steps<T>, needsEngine: boole
   return context().foreground?.whole?.(steps, needsEngine) ?? steps;
 }
 
+/** Watching spawns takes a thread, which would slow a short script. Ctrl-Z will hardly land within one of so few. */
+const LAUNCHES_BEFORE_WATCH = 8;
+
 /** Commands join the front-end's process group, as those of `sh` do, so they can prompt and they hear the keys. */
 export class SharedGroup implements Foreground {
   private readonly keys = new KeyClaims();
   private running = 0;
+  private launched = 0;
   /** Back to how the terminal was before the commands that are running, since one that is killed cannot do that. */
   private restoreModes: (() => void) | undefined;
   private anyKilled = false;
@@ -58,6 +63,7 @@ export class SharedGroup implements Foreground {
   launch(launcher: Launcher, request: LaunchRequest, onChange: (change: ProcessChange) => void): Child {
     const { terminal } = this;
     if (terminal === undefined) return launcher.launch(request, onChange);
+    if (++this.launched === LAUNCHES_BEFORE_WATCH && ownsEveryChild()) deferStops();
     if (this.running === 0 && !this.feedsPipe) this.restoreModes = rememberModes(terminal);
     const child = launcher.launch(request, (change) => {
       // At a terminal the whole group stops and goes on together.

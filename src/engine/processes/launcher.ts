@@ -104,6 +104,7 @@ export class DirectLauncher implements Launcher {
     });
   }
 
+  /** Launches here and now, and remembers that the program started. */
   private readonly noting: Launcher = {
     launch: (request, onChange) => {
       const child = this.launch(request, onChange);
