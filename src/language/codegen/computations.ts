@@ -180,8 +180,7 @@ function call(
         bindPattern(scope, pattern, args[index] as string);
       computation(scope, known.body, destination);
     } else if (known !== scope.owner) code.call(`${callee}.code(${list})`, destination);
-    else if (destination.kind === 'return') code.repeat(args);
-    else code.call(`${code.name}(${list})`, destination);
+    else code.callItself(args, destination);
     return;
   }
   const frame =

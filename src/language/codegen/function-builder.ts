@@ -11,11 +11,15 @@
 //       }
 //       return suspend(f, at, [a, b]);
 //     }
+//
+// V8 makes much better code without the `switch`. So a function that calls itself, as every loop does, is written
+// twice: straight for calls, and in the form above to be resumed.
 
 import type { UnitBuilder } from './unit-builder.ts';
 
 /** A function stands for text that depends on code not generated yet. */
-type Line = string | (() => string);
+type Line = string | ((form: Form) => string);
+type Form = 'straight' | 'resumable';
 
 /** Where a computation's value goes. Only `return` is a tail position. */
 export type Destination =
@@ -46,6 +50,7 @@ export class FunctionBuilder {
   private temporariesInUse = 0;
   private labels = 0;
   private jumps = false;
+  private isRecursive = false;
 
   constructor(
     private readonly unit: UnitBuilder,
@@ -91,25 +96,32 @@ export class FunctionBuilder {
       return;
     }
     const label = ++this.labels;
-    this.emit(`result = ${call};\nif (result === undefined) { at = ${label}; break run; }\ncase ${label}:`);
+    this.emit(`result = ${call};\nif (result === undefined) { at = ${label}; break run; }`);
+    this.emit((form) => entry(form, label));
     this.deliver('result', destination);
+  }
+
+  callItself(args: readonly string[], destination: Destination): void {
+    this.isRecursive = true;
+    const call = `${this.name}(${['null', ...args].join(', ')})`;
+    if (destination.kind === 'return') this.repeat(call, args);
+    else this.call(call, destination);
   }
 
   /** Spends fuel, and unwinds if there is none. The first in a function also pays for its frame. */
   checkpoint(site: string): void {
     const machine = this.unit.runtime('machine');
     const label = ++this.labels;
-    this.emit(() => {
+    this.emit((form) => {
       const cost = 1 + (label === 1 ? Math.floor(this.variables.length / VARIABLES_PER_FUEL) : 0);
-      return `if ((${machine}.fuel -= ${cost}) < 0) { ${machine}.site = ${site}; at = ${label}; break run; }\ncase ${label}:`;
+      return `if ((${machine}.fuel -= ${cost}) < 0) { ${machine}.site = ${site}; at = ${label}; break run; }\n${entry(form, label)}`;
     });
   }
 
-  /** A tail call of this very function. */
-  repeat(args: readonly string[]): void {
+  private repeat(call: string, args: readonly string[]): void {
     const copies = args.map(() => this.temporary());
-    this.emit(() => {
-      if (this.makesClosures) return `return ${this.name}(${['null', ...args].join(', ')});`;
+    this.emit((form) => {
+      if (form === 'resumable') return `return ${call};`;
       const copy = args.map((arg, index) => `${copies[index]} = ${arg};`);
       const assign = this.params.map((param, index) => `${param} = ${copies[index]};`);
       return [...copy, ...assign, this.jumpTo(0)].join(' ');
@@ -121,29 +133,40 @@ export class FunctionBuilder {
     const start = this.labels;
     const exit = this.unit.freshName('choice');
     let end: number | undefined;
-    const leave = () => {
+    const leave = (form: Form) => {
       if (destination.kind === 'return') return '';
-      return end === undefined ? `break ${exit};` : this.jumpTo(end);
+      return end === undefined || form === 'straight' ? `break ${exit};` : this.jumpTo(end);
     };
-    const plain = (text: string) => () => (end === undefined && destination.kind !== 'return' ? text : '');
-    this.emit(plain(`${exit}: {`));
+    const around = (form: Form, plain: string, labelled: string) => {
+      if (destination.kind === 'return') return '';
+      return end === undefined || form === 'straight' ? plain : labelled;
+    };
+    this.emit((form) => around(form, `${exit}: {`, ''));
     for (const { test, body } of branches) {
       this.scoped(() => {
         if (test === undefined) return body();
         const condition = test();
         const before = this.labels;
         let skip: number | undefined;
-        this.emit(() =>
-          skip === undefined ? `if (${condition}) {` : `if (!(${condition})) { ${this.jumpTo(skip)} }`,
+        this.emit((form) =>
+          skip === undefined || form === 'straight'
+            ? `if (${condition}) {`
+            : `if (!(${condition})) { ${this.jumpTo(skip)} }`,
         );
         body();
         if (this.labels > before) skip = ++this.labels;
         this.emit(leave);
-        this.emit(skip === undefined ? '}' : `case ${skip}:`);
+        this.emit((form) => (skip === undefined || form === 'straight' ? '}' : `case ${skip}:`));
       });
     }
     if (this.labels > start && destination.kind !== 'return') end = ++this.labels;
-    this.emit(end === undefined ? plain('}') : `case ${end}:`);
+    this.emit((form) => around(form, '}', `case ${end}:`));
+  }
+
+  finish(): string {
+    if (!this.isRecursive || this.makesClosures) return this.resumable(this.name);
+    const twin = this.unit.freshName('f');
+    return `(() => {\n${this.straight(twin)}\n${this.resumable(twin)}\nreturn ${this.name};\n})()`;
   }
 
   private jumpTo(label: number): string {
@@ -151,18 +174,39 @@ export class FunctionBuilder {
     return `at = ${label}; continue run;`;
   }
 
-  finish(): string {
-    const saved = [...this.params, ...this.variables];
-    const restore = saved.map((name, index) => `${name} = resumed.variables[${index}];`);
-    const body = this.lines.map((line) => (typeof line === 'string' ? line : line())).join('\n');
-    return [
-      `function ${this.name}(${['resumed', ...this.params].join(', ')}) {`,
-      `var ${['at = 0', 'result', ...this.variables].join(', ')};`,
+  private resumable(name: string): string {
+    const restore = this.saved.map((variable, index) => `${variable} = resumed.variables[${index}];`);
+    const body = this.body('resumable');
+    return this.definition(name, name, [
       `if (resumed !== null) { at = resumed.at; result = resumed.result; ${restore.join(' ')} }`,
       // V8 makes better code of a function that has no loop.
       `run: ${this.jumps ? 'for (;;) ' : ''}switch (at) {\ncase 0:`,
       body,
-      `}\nreturn ${this.unit.runtime('suspend')}(${this.name}, at, [${saved.join(', ')}]);\n}`,
+    ]);
+  }
+
+  private straight(resumer: string): string {
+    const body = this.body('straight');
+    return this.definition(this.name, resumer, [`run: ${this.jumps ? 'for (;;) ' : ''}{`, body]);
+  }
+
+  private body(form: Form): string {
+    this.jumps = false;
+    return this.lines.map((line) => (typeof line === 'string' ? line : line(form))).join('\n');
+  }
+
+  private definition(name: string, resumer: string, lines: readonly string[]): string {
+    return [
+      `function ${name}(${['resumed', ...this.params].join(', ')}) {`,
+      `var ${['at = 0', 'result', ...this.variables].join(', ')};`,
+      ...lines,
+      `}\nreturn ${this.unit.runtime('suspend')}(${resumer}, at, [${this.saved.join(', ')}]);\n}`,
     ].join('\n');
   }
+
+  private get saved(): string[] {
+    return [...this.params, ...this.variables];
+  }
 }
+
+const entry = (form: Form, label: number) => (form === 'resumable' ? `case ${label}:` : '');
