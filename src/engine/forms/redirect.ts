@@ -68,10 +68,10 @@ function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
     fiber.context = { ...outer, stdin, stdout, stderr };
     const value =
       files.sinks.length > 0 ? yield* settlingAfter(files.sinks, () => force(body)) : yield force(body);
-    files.commit();
+    files.replacing?.commit();
     return value;
   } catch (halt) {
-    if (halt instanceof Failure) files.explainDiscard(halt);
+    if (halt instanceof Failure) files.replacing?.explainDiscard(halt);
     throw halt;
   } finally {
     fiber.context = outer;
@@ -79,13 +79,18 @@ function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
   }
 }
 
+/** What is left to do for a `>`. */
+interface Replacing {
+  commit(): void;
+  /** A log that is lost with its command's failure must not be lost in silence. */
+  explainDiscard(failure: Failure): void;
+}
+
 class OpenFiles {
   readonly sinks: DescriptorSink[] = [];
   private readonly sinksByPath = new Map<string, Sink>();
   private readonly cleanups: (() => void)[] = [];
-  commit = (): void => {};
-  /** A log that is lost with its command's failure must not be lost in silence. */
-  explainDiscard = (_failure: Failure): void => {};
+  replacing: Replacing | undefined;
 
   constructor(private readonly outer: Context) {}
 
@@ -127,20 +132,22 @@ class OpenFiles {
       replacement?.discard();
     });
     if (replacement) {
-      this.explainDiscard = ({ hints }) => {
-        const { size } = fstatSync(fd);
-        if (size === 0 || outcome !== 'aborted' || sink.broken) return;
-        hints.push(
-          `\`>\` left \`${written}\` as it was, and discarded ${counted(size, 'byte')}; \`>~\` keeps the output of a command that fails`,
-        );
-      };
-      this.commit = () => {
-        poll();
-        // The body may have caught the failure of a write.
-        if (sink.broken) throw sink.broken();
-        outcome = 'failed';
-        orFail(what, () => replacement.commit());
-        outcome = 'committed';
+      this.replacing = {
+        explainDiscard({ hints }) {
+          const { size } = fstatSync(fd);
+          if (size === 0 || outcome !== 'aborted' || sink.broken) return;
+          hints.push(
+            `\`>\` left \`${written}\` as it was, and discarded ${counted(size, 'byte')}; \`>~\` keeps the output of a command that fails`,
+          );
+        },
+        commit() {
+          poll();
+          // The body may have caught the failure of a write.
+          if (sink.broken) throw sink.broken();
+          outcome = 'failed';
+          orFail(what, () => replacement.commit());
+          outcome = 'committed';
+        },
       };
     }
     return sink;

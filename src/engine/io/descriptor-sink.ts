@@ -11,7 +11,7 @@ export class DescriptorSink extends Sink {
   private writer: Writer | undefined;
   private terminal: boolean | undefined;
   private backlog: Buffer[] = [];
-  private readonly waiters = new Waiters();
+  private waiters: Waiters | undefined;
   private stopWatching: (() => void) | undefined;
 
   /** The caller owns `fd`, and calls `release` before closing it. */
@@ -36,6 +36,7 @@ export class DescriptorSink extends Sink {
   }
 
   override whenClear(wake: () => void): () => void {
+    this.waiters ??= new Waiters();
     return this.waiters.add(wake);
   }
 
@@ -66,7 +67,7 @@ export class DescriptorSink extends Sink {
     this.backlog = [];
     this.stopWatching?.();
     this.stopWatching = undefined;
-    this.waiters.wake();
+    this.waiters?.wake();
   }
 
   private writeBacklog(): void {

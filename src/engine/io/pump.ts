@@ -23,7 +23,7 @@ export class Pump {
     private sink: Sink,
     private onChange: () => void,
   ) {
-    this.stopWaiting = watchDescriptor(fd, 'readable', this.onReadable);
+    this.stopWaiting = this.watch();
   }
 
   /** Takes all that has been written so far, however congested the sink. The pipe's size bounds that. */
@@ -47,20 +47,24 @@ export class Pump {
     closeSync(this.fd);
   }
 
-  private readonly onReadable = (): void => {
+  private onReadable(): void {
     if (!isReadable(this.fd)) return;
     if (this.copy() === 0) this.close();
     else if (this.sink.congested) {
       this.stopWaiting();
-      this.stopWaiting = this.sink.whenClear(this.resume);
+      this.stopWaiting = this.sink.whenClear(() => this.resume());
     }
     if (this.ended || this.sink.broken) this.onChange();
-  };
+  }
 
-  private readonly resume = (): void => {
+  private resume(): void {
     this.stopWaiting();
-    this.stopWaiting = watchDescriptor(this.fd, 'readable', this.onReadable);
-  };
+    this.stopWaiting = this.watch();
+  }
+
+  private watch(): () => void {
+    return watchDescriptor(this.fd, 'readable', () => this.onReadable());
+  }
 
   private copy(): number {
     const bytes = readBorrowed(this.fd);

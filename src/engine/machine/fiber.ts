@@ -33,6 +33,7 @@ let workUntilHeapCheck = FIRST_HEAP_CHECK_MS;
 let heapWasFull = false;
 
 export class Fiber {
+  readonly wake = this.unpark.bind(this);
   nextInQueue: Fiber | undefined = undefined;
   /** Innermost last. */
   private readonly stack: Frame[];
@@ -52,11 +53,11 @@ export class Fiber {
     enqueue(this);
   }
 
-  readonly wake = (): void => {
+  private unpark(): void {
     if (this.state !== 'parked') return;
     this.state = 'woken';
     enqueue(this);
-  };
+  }
 
   /** Suspends until `wake` or a new cancel. The caller checks again what it is waiting for. */
   park(): typeof SUSPEND {

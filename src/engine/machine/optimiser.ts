@@ -6,7 +6,7 @@ import { lazyModule } from '../../os/lazy.ts';
 import { ownsEveryChild } from '../../os/reaper.ts';
 
 const STREAK = 64;
-const PATIENCE = 16;
+const PATIENCE = 256;
 
 const v8 = lazyModule<typeof import('node:v8')>('node:v8');
 /** Commands since the turn began or last computed for a whole slice. */
