@@ -4,6 +4,7 @@ import { lazy } from './lazy.ts';
 import { libc } from './libc.ts';
 import { becomeSubreaper } from './privileges.ts';
 import { keepSpareDescriptor } from './processes.ts';
+import { Vigil } from './vigil.ts';
 
 const WNOHANG = 1;
 const WUNTRACED = 2;
@@ -34,6 +35,7 @@ const children = new Map<number, (change: ProcessChange) => void>();
 const abandoned = new Set<number>();
 const status = new Int32Array(1);
 const childInfo = new Int32Array(32);
+const lastExit = new Vigil();
 let everyChildIsOurs = false;
 let adoptsOrphans = false;
 /** Children that are being started, whose pids are not known yet. A sweep is put off until there are none. */
@@ -102,6 +104,11 @@ export function abandonChild(pid: number): void {
   letNodeEnd();
 }
 
+/** If one child is left, it is about to end. That is noticed sooner by looking than by waiting to be told. */
+export function expectLastExit(): void {
+  if (children.size === 1 && expected === 0) lastExit.hold('exit', reap);
+}
+
 export function reap(): void {
   isSweepOwed = expected > 0;
   if (isSweepOwed) return;
@@ -118,6 +125,7 @@ function collect(target: number): void {
       children.delete(pid);
       abandoned.delete(pid);
     }
+    lastExit.heard();
     onChange?.(change);
     if (children.size + abandoned.size === 0 && !adoptsOrphans) return;
   }

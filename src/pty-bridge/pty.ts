@@ -25,10 +25,10 @@ import {
   writeModes,
 } from '../os/terminal.ts';
 import { TerminalInlet } from '../os/terminal-inlet.ts';
+import { Vigil } from '../os/vigil.ts';
 import type { TerminalRequest } from '../protocol/bridge-frames.ts';
 import type { Transport } from '../protocol/connection.ts';
 import { connectToEngine } from '../protocol/transports/child.ts';
-import { Vigil } from '../protocol/transports/vigil.ts';
 import type { LeaderKey } from './leader-main.ts';
 
 /** Several times what a PTY can hold. */

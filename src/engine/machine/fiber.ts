@@ -33,6 +33,7 @@ let workUntilHeapCheck = FIRST_HEAP_CHECK_MS;
 let heapWasFull = false;
 
 export class Fiber {
+  /** V8 would put an arrow function here among its old objects, which would keep each ended fiber for a long time. */
   readonly wake = this.unpark.bind(this);
   nextInQueue: Fiber | undefined = undefined;
   /** Innermost last. */

@@ -13,6 +13,7 @@ import {
 import {
   abandonChild,
   expectChild,
+  expectLastExit,
   ownsEveryChild,
   type ProcessChange,
   watchChild,
@@ -63,6 +64,8 @@ export interface Launcher {
    * descriptors must stay open until then.
    */
   launchSoon?(request: LaunchRequest, launchWith: (launcher: Launcher) => void): void;
+  /** The one program left in a pipeline has had all its input. */
+  expectLastExit?(): void;
 }
 
 /** A child in our POSIX session could open a terminal, whether or not that was granted. */
@@ -102,6 +105,11 @@ export class DirectLauncher implements Launcher {
       launchWith({ launch: (request, onChange) => watched(request, outcome, onChange) });
       arrived();
     });
+  }
+
+  expectLastExit(): void {
+    // News of a child never arrives within a fiber's run.
+    Promise.resolve().then(expectLastExit);
   }
 
   /** Launches here and now, and remembers that the program started. */

@@ -45,6 +45,7 @@ function* runStages(stages: readonly Block[], isCommand: readonly boolean[]): St
     }
     if (index > 0) edges[index - 1]?.readerEnded(scopes[index - 1] as CancelScope);
     if (running === 0) fiber.wake();
+    else if (running === 1 && isCommand[index] && isCommand[index + 1]) outer.launcher.expectLastExit?.();
   };
 
   stages.forEach((stage, index) => {

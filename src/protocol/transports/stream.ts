@@ -2,9 +2,9 @@
 
 import { writeSync } from 'node:fs';
 import type { Duplex, Readable } from 'node:stream';
+import { Vigil } from '../../os/vigil.ts';
 import type { Link, Receiver } from '../connection.ts';
 import { encodeFrames, FrameReader, FramingError } from '../framing.ts';
-import { Vigil } from './vigil.ts';
 
 export class StreamLink<Frame extends { readonly type: string; readonly stream?: string }>
   implements Link<Frame>
