@@ -36,6 +36,7 @@ const abandoned = new Set<number>();
 const status = new Int32Array(1);
 const childInfo = new Int32Array(32);
 const lastExit = new Vigil();
+let willLook = false;
 let everyChildIsOurs = false;
 let adoptsOrphans = false;
 /** Children that are being started, whose pids are not known yet. A sweep is put off until there are none. */
@@ -106,6 +107,13 @@ export function abandonChild(pid: number): void {
 
 /** If one child is left, it is about to end. That is noticed sooner by looking than by waiting to be told. */
 export function expectLastExit(): void {
+  // Once in a turn of the event loop, or one pipeline could lead straight to the next and no cancel be heard.
+  if (!willLook) setImmediate(lookForLastExit);
+  willLook = true;
+}
+
+function lookForLastExit(): void {
+  willLook = false;
   if (children.size === 1 && expected === 0) lastExit.hold('exit', reap);
 }
 

@@ -1,6 +1,6 @@
 // Turns that would hold the thread. A cancel is sent once each is under way, and it must land in the operation.
 
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { openSession } from '../../src/index.ts';
@@ -130,4 +130,24 @@ test('what is done in parts comes out as it would at one go', async () => {
     [true, false, false],
     [0, 0],
   ]);
+});
+
+test('the event loop turns between pipelines, however soon their last program exits', async () => {
+  const { session, directory } = await testSession();
+  const setUp = await session.run(`cc -static -x c -o brief - << 'int main() {}'; touch tally`);
+  expect(setUp.status).toBe(0);
+  const rounds = 3000;
+  let done = 0;
+  let mostInOneTurn = 0;
+  let looking = setImmediate(function look() {
+    const { size } = statSync(`${directory}/tally`);
+    mostInOneTurn = Math.max(mostInOneTurn, size - done);
+    done = size;
+    looking = setImmediate(look);
+  });
+  const report = await session.run(`!{ for !{range 0 ${rounds}} { |_| echo x | ./brief; echo } } >> tally`);
+  clearImmediate(looking);
+  expect([report.status, statSync(`${directory}/tally`).size]).toEqual([0, rounds]);
+  // Each signal that is left over from an earlier exit may find one more.
+  expect(mostInOneTurn).toBeLessThan(20);
 });

@@ -108,8 +108,7 @@ export class DirectLauncher implements Launcher {
   }
 
   expectLastExit(): void {
-    // News of a child never arrives within a fiber's run.
-    Promise.resolve().then(expectLastExit);
+    expectLastExit();
   }
 
   /** Launches here and now, and remembers that the program started. */
