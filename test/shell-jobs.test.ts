@@ -49,6 +49,12 @@ describe('the lease', () => {
       expect(await shell.press('this\r')).toMatch(/got this.*status 7/s);
     });
 
+    test('and gets it when its child reads, though it does not stop itself', async () => {
+      const shell = await onceBehind('trap : TTIN; echo ready; echo got $(head -n 1); exit 7');
+      await shell.saw('ready');
+      expect(await shell.press('this\r')).toMatch(/got this.*status 7/s);
+    });
+
     test('and gets it when it lasts', async () => {
       const shell = await onceBehind('until [ $(place 5) = $(place 8) ]; do :; done; exit 7');
       expect(await shell.prompt()).toContain('status 7');

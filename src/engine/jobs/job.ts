@@ -121,7 +121,11 @@ export class Job implements Foreground {
     if (this.delay === undefined) return;
     clearTimeout(this.delay);
     this.delay = undefined;
-    if (this.members.size > 0 && this.lease.isHeldBy(this)) this.lease.give(this.members.group);
+    const { lease, members } = this;
+    if (members.size === 0 || !lease.isHeldBy(this)) return;
+    lease.give(members.group);
+    // A member's child may have stopped for want of the terminal, as under `timeout`, and only its parent is told.
+    if (this.pause.held === undefined) members.continue();
   }
 
   private noteStop(child: Child, signal: number, site: Site): void {
