@@ -1,8 +1,10 @@
 // The built `ral` on a real terminal, started by an interactive bash.
 
 import { readFileSync, writeFileSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { open } from 'node:fs/promises';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { RAL, scratchDirectory, TRANSPORTS } from './support/sessions.ts';
+import { untilState } from './support/shell.ts';
 import { KEYS, startTerminal } from './support/terminal.ts';
 
 const SLEEPER = "sh -c 'echo waiting; exec sleep 300'";
@@ -125,6 +127,20 @@ describe.each(TRANSPORTS)('on %s', (transport) => {
     }
     terminal.type(KEYS.ctrlC);
     expect(await terminal.status()).toBe(130);
+  });
+
+  test('a run that is stopped and continued by its pid leaves no command stopped', async () => {
+    const reader = "sh -c 'echo ready; read line < fifo; echo got $line'";
+    const terminal = await start(`for !{range 0 20} { |_| ^true }; ${reader}`, 'mkfifo fifo; $run &');
+    const pid = Number((await terminal.waitFor(/\[1\] (\d+)\n/))[1]);
+    await terminal.waitFor('ready');
+    const fifo = await open(`${terminal.cwd}/fifo`, 'w');
+    onTestFinished(() => fifo.close());
+    process.kill(pid, 'SIGTSTP');
+    await untilState(pid, 'T');
+    process.kill(pid, 'SIGCONT');
+    await fifo.write('this\n');
+    await terminal.waitFor('got this');
   });
 
   test.each([0, 20])(

@@ -25,10 +25,16 @@ function stop(): void {
     retry = setTimeout(stop, 1);
     return;
   }
-  // For those started since the key. One with a handler has been running long enough to have heard it.
-  for (const { pid, group } of processTrees(childrenOf(process.pid)))
-    if (group === ownGroup() && !catchesSignal(pid, signals.SIGTSTP)) sendSignal(pid, signals.SIGTSTP);
+  signalPrograms(signals.SIGTSTP);
   process.off('SIGTSTP', stop);
   sendSignal(process.pid, signals.SIGTSTP);
   process.on('SIGTSTP', stop);
+  // Whoever signalled this process alone does not know that its programs were stopped too.
+  signalPrograms(signals.SIGCONT);
+}
+
+/** For those started since the key. One with a handler has been running long enough to have heard it. */
+function signalPrograms(signal: number): void {
+  for (const { pid, group } of processTrees(childrenOf(process.pid)))
+    if (group === ownGroup() && !catchesSignal(pid, signals.SIGTSTP)) sendSignal(pid, signal);
 }
