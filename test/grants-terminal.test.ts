@@ -29,6 +29,27 @@ test('a batch run can prompt, and Ctrl-C ends it', async () => {
   expect((await terminal.exited()).status).toBe(130);
 });
 
+test('Ctrl-Z stops a batch run wherever it lands, even on a program that is being started', async () => {
+  const { project, env } = makeWorld({
+    'project/script': 'let loop = { printf . | cat; ^true; ^true; loop }; loop',
+  });
+  const terminal = startTerminal('bash', ['--norc'], {
+    cwd: project,
+    env: { ...env, PS1: '[$?]> ', run: `${RAL} --capabilities confined script` },
+  });
+  terminal.type('$run\r');
+  await terminal.waitFor('.'.repeat(20));
+  for (let press = 0; press < 150; press++) {
+    terminal.type(KEYS.ctrlZ);
+    // A last `cat` may yet write after the prompt.
+    await terminal.waitFor(/\[148\]> ?\.*$/);
+    terminal.type('fg\r');
+    await terminal.waitFor(/\$run\n\.{3,}$/);
+  }
+  terminal.type(KEYS.ctrlC);
+  await terminal.waitFor('[130]>');
+});
+
 test('a command that survives Ctrl-C keeps its sandbox', async () => {
   const terminal = batch(`sh -c 'trap "" INT; echo ready; read x'; /bin/echo after`);
   await terminal.waitFor('ready');

@@ -8,6 +8,7 @@ const kill = libc<[number, number]>('int kill(int pid, int signal)');
 const getpgid = libc<[number]>('int getpgid(int pid)');
 
 export const signals = constants.signals;
+export const PF_FORKNOEXEC = 0x40;
 
 export function signalName(signal: number): string {
   return Object.entries(signals).find(([, number]) => number === signal)?.[0] ?? `signal ${signal}`;
@@ -62,6 +63,12 @@ export interface ProcessInfo {
   readonly inForeground: boolean;
   /** With the pid, this names one process for ever. */
   readonly startTime: string;
+}
+
+/** Whether it is still a copy of its parent. */
+export function isBeforeExec(pid: number): boolean {
+  const flags = fieldsAfterName(readProc(`${pid}/stat`) ?? '')[6];
+  return (Number(flags) & PF_FORKNOEXEC) !== 0;
 }
 
 /** Undefined for a process that has ended, reaped or not. */

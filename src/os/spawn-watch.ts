@@ -2,7 +2,7 @@
 // can be stopped by Ctrl-Z just before that, and would hold the thread for ever. So a second thread looks on.
 
 import { lazy, lazyModule } from './lazy.ts';
-import { sendSignal, signals } from './processes.ts';
+import { PF_FORKNOEXEC, sendSignal, signals } from './processes.ts';
 
 /** Goes up as each spawn begins. */
 const BEGUN = 0;
@@ -11,7 +11,6 @@ const RESCUED = 2;
 /** Nobody wakes this, so that a run of spawns costs the watcher one look for each period of patience. */
 const NAP = 3;
 const PATIENCE_MS = 10;
-const PF_FORKNOEXEC = 0x40;
 
 const WATCHER = `
   const { readdirSync, readFileSync } = require('node:fs');

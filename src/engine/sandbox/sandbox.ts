@@ -9,6 +9,7 @@ import { createPacketPair, isPeerGone, receivePacket, sendPacket, stopSending } 
 import {
   childrenOf,
   innerIds,
+  isBeforeExec,
   isStillRunning,
   type ProcessInfo,
   processTrees,
@@ -18,6 +19,7 @@ import {
 import { watchDescriptor } from '../../os/readiness.ts';
 import type { ProcessChange } from '../../os/reaper.ts';
 import { seccompFilter } from '../../os/seccomp.ts';
+import { defersStops } from '../../os/shared-stop.ts';
 import type { Placement } from '../../os/spawn.ts';
 import { GIVE_UP_MS, TERMINATION_GRACE_MS } from '../../os/strays.ts';
 import { Environment } from '../environment.ts';
@@ -42,6 +44,7 @@ const SEATING: Record<Seat, Pick<LaunchRequest, 'role' | 'job'>> = {
 
 /** A launch holds the engine's thread, as `posix_spawn` does. A launcher that takes this long is killed. */
 const PATIENCE_MS = 10_000;
+const STALL_MS = 10;
 const PACKETS_AT_ONCE = 64;
 const [SECCOMP_FD, OPTIONS_FD] = [4, 5];
 const LONGEST_COMPLAINT = 400;
@@ -88,7 +91,8 @@ export class Sandbox {
       const { programs, authority } = plan;
       const expectations = expectationsOf(plan);
       const sockets = authority.writable?.filter((place) => place !== '/') ?? [];
-      const reply = this.ask({ expectations, programs, sockets, lingers: seat === 'detached' });
+      const { pid } = outer;
+      const reply = this.ask({ expectations, programs, sockets, lingers: seat === 'detached' }, () => [pid]);
       if (reply?.kind === 'unfit')
         throw new Unenforceable(reply.reason, 'try again, or leave that out of the grant');
       const init = processTrees([outer.pid]).at(-1);
@@ -134,6 +138,7 @@ export class Sandbox {
         placement,
         environment: entries?.map((entry) => Buffer.from(entry).toString('latin1')),
       },
+      () => childrenOf(this.init.pid).filter(isBeforeExec),
       terminal === undefined ? descriptors : [...descriptors, terminal],
     );
     if (this.backlog.length > 0) setImmediate(this.listen);
@@ -195,7 +200,12 @@ export class Sandbox {
     if (this.groups.size > 0) this.groups.clear();
   }
 
-  private ask(message: Setup | Launch, descriptors?: readonly number[]): Reply | undefined {
+  /** `starting` gives the processes that the answer waits for. */
+  private ask(
+    message: Setup | Launch,
+    starting: () => number[],
+    descriptors?: readonly number[],
+  ): Reply | undefined {
     const { socket } = this;
     if (socket === undefined) return undefined;
     try {
@@ -205,11 +215,16 @@ export class Sandbox {
       this.last = undefined;
       throw error;
     }
+    // A Ctrl-Z that this thread has yet to act on may have stopped them. They are stopped again when it does.
+    const mayStall = this.seat === 'shared' && defersStops();
     for (const deadline = performance.now() + PATIENCE_MS; performance.now() < deadline; ) {
-      awaitReadable(socket, deadline - performance.now());
+      awaitReadable(socket, mayStall ? STALL_MS : deadline - performance.now());
       const heard = this.hear(socket);
       if (heard === undefined) return undefined;
-      if (heard === 'nothing') continue;
+      if (heard === 'nothing') {
+        if (mayStall) for (const pid of starting()) sendSignal(pid, signals.SIGCONT);
+        continue;
+      }
       if (!isNotice(heard)) return heard;
       if (this.listeners.has(heard.pid)) this.backlog.push(heard);
     }
