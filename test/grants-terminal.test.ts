@@ -50,6 +50,13 @@ test('Ctrl-Z stops a batch run wherever it lands, even on a program that is bein
   await terminal.waitFor('[130]>');
 });
 
+test('under `nohup`, a command outlives a hang-up', async () => {
+  const { project, env } = makeWorld();
+  const run = [process.execPath, RAL, '--capabilities', 'confined', '-c', "sh -c 'kill -HUP $$; exit 7'"];
+  const terminal = startTerminal('sh', ['-c', 'nohup "$@"; exit', 'sh', ...run], { cwd: project, env });
+  expect((await terminal.exited()).status).toBe(7);
+});
+
 test('a command that survives Ctrl-C keeps its sandbox', async () => {
   const terminal = batch(`sh -c 'trap "" INT; echo ready; read x'; /bin/echo after`);
   await terminal.waitFor('ready');

@@ -13,8 +13,12 @@ export const ignoresHangUp = (): boolean => isIgnoring;
 
 /** For an entry point, before it starts any program. */
 export function honourNohup(): void {
-  isIgnoring = ignoresSignal(process.ppid, signals.SIGHUP) || isNamedByShell() || hasUnreadableInput();
-  if (isIgnoring) ignoreSignals(signals.SIGHUP);
+  if (ignoresSignal(process.ppid, signals.SIGHUP) || isNamedByShell() || hasUnreadableInput()) ignoreHangUp();
+}
+
+export function ignoreHangUp(): void {
+  isIgnoring = true;
+  ignoreSignals(signals.SIGHUP);
 }
 
 /** bash and zsh put the program that they start in `_`. Other programs pass on what they were given. */

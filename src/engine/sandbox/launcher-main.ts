@@ -6,6 +6,7 @@ import { awaitReadable } from '../../os/descriptors.ts';
 import { identityOf } from '../../os/handles.ts';
 import { enterLandlock, landlockVersion } from '../../os/landlock.ts';
 import { isSystemError } from '../../os/libc.ts';
+import { ignoreHangUp } from '../../os/nohup.ts';
 import { isPeerGone, type Packet, receivePacket, sendPacket } from '../../os/packets.ts';
 import { becomeOpaque, forbidCoreDumps } from '../../os/privileges.ts';
 import { childrenOf, handlesSignal, sendSignal, signals } from '../../os/processes.ts';
@@ -47,6 +48,7 @@ export async function main(): Promise<number> {
     say({ kind: 'unfit', reason });
     return 1;
   }
+  if (setup.nohup) ignoreHangUp();
   enterLandlock(setup);
   say({ kind: 'ready' });
   await serve();

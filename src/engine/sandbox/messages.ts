@@ -15,6 +15,8 @@ export interface Setup extends LandlockRules {
   readonly expectations: readonly Expectation[];
   /** When the engine has gone, it waits for its programs instead of ending them. */
   readonly lingers: boolean;
+  /** Its programs are to ignore SIGHUP. */
+  readonly nohup: boolean;
 }
 
 /** It comes with the program's descriptors. */

@@ -5,6 +5,7 @@ import { closeSync, fstatSync, readSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { awaitReadable, memoryFile, nullDevice } from '../../os/descriptors.ts';
 import { describeSystemError, isSystemError, systemError } from '../../os/libc.ts';
+import { ignoresHangUp } from '../../os/nohup.ts';
 import { createPacketPair, isPeerGone, receivePacket, sendPacket, stopSending } from '../../os/packets.ts';
 import {
   childrenOf,
@@ -92,7 +93,8 @@ export class Sandbox {
       const expectations = expectationsOf(plan);
       const sockets = authority.writable?.filter((place) => place !== '/') ?? [];
       const { pid } = outer;
-      const reply = this.ask({ expectations, programs, sockets, lingers: seat === 'detached' }, () => [pid]);
+      const setup = { expectations, programs, sockets, lingers: seat === 'detached', nohup: ignoresHangUp() };
+      const reply = this.ask(setup, () => [pid]);
       if (reply?.kind === 'unfit')
         throw new Unenforceable(reply.reason, 'try again, or leave that out of the grant');
       const init = processTrees([outer.pid]).at(-1);
