@@ -1,11 +1,11 @@
 // Pipelines that run again and again, whose stages an engine with a process of its own starts side by side.
 
 import { spawnSync } from 'node:child_process';
-import { closeSync, copyFileSync, existsSync, openSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, openSync, writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { childrenOf, processTrees } from '../src/os/processes.ts';
 import { reap, watchChild } from '../src/os/reaper.ts';
-import { StringTable, spawnAside, spawnProcess } from '../src/os/spawn.ts';
+import { closeWrittenFile, StringTable, spawnAside, spawnProcess } from '../src/os/spawn.ts';
 import { eventually, openDescriptors } from './support/processes.ts';
 import { RAL, scratchDirectory, startProgram, TRANSPORTS, testSession } from './support/sessions.ts';
 import { processState, startShell } from './support/shell.ts';
@@ -159,7 +159,7 @@ test('a script that has just been written starts, though a half-started stage ma
     const stages = [startAside(), startAside(), startAside()];
     // The file closes at a different point of their start each time.
     for (const end = performance.now() + (round % 30) / 100; performance.now() < end; );
-    closeSync(fd);
+    closeWrittenFile(fd);
     const [change] = await Promise.all([ended(() => spawnProcess(request(script))), ...stages]);
     expect(change).toEqual({ kind: 'exited', code: 0 });
   }

@@ -1,5 +1,6 @@
 // Starting a program. posix_spawn costs the same whatever the size of our heap; fork does not.
 
+import { closeSync } from 'node:fs';
 import { constants } from 'node:os';
 import { hasChildLimits, withChildLimits } from './child-limits.ts';
 import { hasRoomForThreads, hasSpareCore } from './cores.ts';
@@ -93,6 +94,8 @@ const plans: Plan[] = [];
 const spawnedPid = new Int32Array(1);
 /** Another thread is reading these, and the actions made for them. It writes the pid after the `exec`. */
 const aside = new Map<SpawnRequest, Int32Array>();
+/** Of those, the ones that were under way when a file that we wrote was last closed. */
+let fileHolders: SpawnRequest[] = [];
 const attributesByPlacement = new Map<PlacementKind, Buffer>();
 
 /** Strings laid out for C once, so that an environment is not copied for each child. */
@@ -181,20 +184,28 @@ export function spawnProcess(request: SpawnRequest): number {
 const mayBeStopped = (placement: PlacementKind) => placement === 'our-group' && defersStops();
 
 function spawnWith(request: SpawnRequest, attributes: Buffer, terminal: number | undefined): number {
+  outwaitFileHolders();
   const actions = actionsFor(request, terminal);
   const argv = [...request.argv, null];
   const spawn = () =>
     posixSpawn(spawnedPid, request.path, actions, attributes, argv, request.environment.pointers);
-  const errno = withChildLimits(spawn);
-  if (errno !== constants.errno.ETXTBSY || aside.size === 0) return pidOrThrow(errno, spawnedPid);
-  // A child that has not reached its `exec` has a copy of every descriptor, even of a file that we have since closed.
-  outwaitAside();
   return pidOrThrow(withChildLimits(spawn), spawnedPid);
 }
 
-function outwaitAside(): void {
+/**
+ * A child that has not reached its `exec` has a copy of every descriptor, and no file can be run while it is open for
+ * writing. So the next program waits for any such child.
+ */
+export function closeWrittenFile(fd: number): void {
+  closeSync(fd);
+  fileHolders = [...aside.keys()];
+}
+
+function outwaitFileHolders(): void {
+  if (fileHolders.length === 0) return;
   const end = performance.now() + ASIDE_PATIENCE_MS;
-  for (const pid of aside.values()) while (performance.now() < end && Atomics.load(pid, 0) === 0) usleep(100);
+  for (const pid of fileHolders.splice(0).map((request) => aside.get(request)))
+    while (pid && Atomics.load(pid, 0) === 0 && performance.now() < end) usleep(100);
 }
 
 function pidOrThrow(errno: number, pid: Int32Array): number {
@@ -221,6 +232,7 @@ export function spawnAside(
   then: (outcome: () => number) => void,
 ): void {
   const { path, argv, placement, environment } = request;
+  outwaitFileHolders();
   const pid = new Int32Array(1);
   const actions = actionsFor(request, undefined);
   const endWatch = mayBeStopped(placement) ? watchSpawn() : undefined;

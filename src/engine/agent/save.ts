@@ -1,7 +1,8 @@
 // Giving a file new contents: all of them or, after a failure or a cancel, none.
 
-import { closeSync, writeSync } from 'node:fs';
+import { writeSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { closeWrittenFile } from '../../os/spawn.ts';
 import { context } from '../context.ts';
 import { shownPath } from '../files/directory.ts';
 import * as disk from '../files/disk.ts';
@@ -74,7 +75,7 @@ function* replace(
     orFail(what, () => replacement.commit());
     return true;
   } finally {
-    closeSync(replacement.fd);
+    closeWrittenFile(replacement.fd);
     replacement.discard();
   }
 }

@@ -2,6 +2,7 @@
 
 import { closeSync, fstatSync } from 'node:fs';
 import { memoryFile } from '../../os/descriptors.ts';
+import { closeWrittenFile } from '../../os/spawn.ts';
 import { counted } from '../codecs/shown.ts';
 import type { Context } from '../context.ts';
 import { Failure, fail, orFail } from '../halt.ts';
@@ -128,7 +129,7 @@ class OpenFiles {
     this.sinksByPath.set(file, sink);
     this.cleanups.push(() => {
       sink.release();
-      closeSync(fd);
+      closeWrittenFile(fd);
       replacement?.discard();
     });
     if (replacement) {
