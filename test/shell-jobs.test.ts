@@ -35,36 +35,10 @@ describe('the lease', () => {
     expect(await shell.run(`await !{spawn { sh -c 'true </dev/tty' }}`)).toContain('/dev/tty');
   });
 
-  describe('a command that has been brief each time round a loop starts without the terminal', () => {
-    async function onceBehind(action) {
-      const script = `place() { cut -d" " -f$1 /proc/$$/stat; }; [ $(place 5) = $(place 8) ] || { ${action}; }`;
-      const shell = await startShell({ columns: 200, files: { script } });
-      shell.enter('let loop = { sh script; loop }; loop');
-      return shell;
-    }
-
-    test('and gets it when it reads', async () => {
-      const shell = await onceBehind('echo ready; read line; echo got $line; exit 7');
-      await shell.saw('ready');
-      expect(await shell.press('this\r')).toMatch(/got this.*status 7/s);
-    });
-
-    test('and gets it when its child reads, though it does not stop itself', async () => {
-      const shell = await onceBehind('trap : TTIN; echo ready; echo got $(head -n 1); exit 7');
-      await shell.saw('ready');
-      expect(await shell.press('this\r')).toMatch(/got this.*status 7/s);
-    });
-
-    test('and gets it when it lasts', async () => {
-      const shell = await onceBehind('until [ $(place 5) = $(place 8) ]; do :; done; exit 7');
-      expect(await shell.prompt()).toContain('status 7');
-    });
-
-    test('so that a key is heard though the command is exiting', async () => {
-      const shell = await onceBehind('trap "" INT; kill -INT -$(place 8)');
-      await shell.prompt();
-      expect(await shell.run('echo $STATUS')).toBe('130');
-    });
+  test('a brief command leads the foreground group every time round a loop', async () => {
+    const script = 'set -- $(cat /proc/$$/stat); [ $5 = $$ ] && [ $8 = $$ ]';
+    const shell = await startShell({ files: { script } });
+    expect(await shell.run('for !{range 0 30} { |_| sh script }; echo all')).toBe('all');
   });
 
   test('a captured command can prompt on /dev/tty', async () => {

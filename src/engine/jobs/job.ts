@@ -1,7 +1,6 @@
 // A job: the processes that a Leased turn has at the terminal, and whether they run, are stopping or have stopped.
 // This much is all that a hook gets. Someone is waiting for its answer, so a stop is undone at once.
 
-import type { Site } from '../../language/site.ts';
 import { isReadable, readBorrowed } from '../../os/descriptors.ts';
 import { signals } from '../../os/processes.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
@@ -10,7 +9,6 @@ import type { Cause } from '../../protocol/frames.ts';
 import type { CancelScope } from '../cancel-scope.ts';
 import { orFail } from '../halt.ts';
 import { until } from '../machine/fiber.ts';
-import { machine } from '../machine/registers.ts';
 import type { Steps } from '../machine/steps.ts';
 import { Waiters } from '../machine/waiters.ts';
 import type { Pause } from '../pause.ts';
@@ -18,7 +16,6 @@ import type { Foreground } from '../processes/foreground.ts';
 import type { Child, Launcher, LaunchRequest } from '../processes/launcher.ts';
 import type { Lease } from './lease.ts';
 import { Members } from './members.ts';
-import { BRIEF_MS, Pace } from './pace.ts';
 
 export class Job implements Foreground {
   readonly terminal: number;
@@ -26,9 +23,6 @@ export class Job implements Foreground {
   readonly changes = new Waiters();
   /** A member died of a signal, and so may have left the terminal in any state. */
   private wasKilled = false;
-  private readonly pace = new Pace();
-  /** Present while its members run without the terminal, in the hope that they are brief. */
-  private delay: NodeJS.Timeout | undefined;
 
   constructor(
     protected readonly lease: Lease,
@@ -46,23 +40,17 @@ export class Job implements Foreground {
     const { lease, members } = this;
     const inFront = lease.isHeldBy(this);
     const former = members.group;
-    const { site } = machine;
-    const startedAt = performance.now();
-    const waits = inFront && (members.size === 0 || this.delay !== undefined) && this.pace.expectsBrief(site);
     if (inFront) lease.begin();
-    if (inFront && !waits) this.endDelay();
     try {
       const child: Child = members.add((group) => {
-        const job = { group, terminal: inFront && !waits && group === 'new' ? this.terminal : undefined };
+        const job = { group, terminal: inFront && group === 'new' ? this.terminal : undefined };
         return launcher.launch({ ...request, job }, (change) => {
-          if (change.kind === 'stopped') return this.noteStop(child, change.signal, site);
-          this.pace.ended(site, performance.now() - startedAt);
+          if (change.kind === 'stopped') return this.noteStop(child, change.signal);
           this.noteEnd(child, change);
           onChange(change);
         });
       });
-      if (waits) this.beginDelay();
-      else if (inFront && (members.size === 1 || members.group !== former)) lease.give(members.group);
+      if (inFront && (members.size === 1 || members.group !== former)) lease.give(members.group);
       return child;
     } catch (error) {
       // The child took the terminal before its `exec` failed.
@@ -112,28 +100,11 @@ export class Job implements Foreground {
 
   protected memberEnded(): void {}
 
-  private beginDelay(): void {
-    this.lease.give(undefined);
-    this.delay ??= setTimeout(() => this.endDelay(), BRIEF_MS);
-  }
-
-  private endDelay(): void {
-    if (this.delay === undefined) return;
-    clearTimeout(this.delay);
-    this.delay = undefined;
-    const { lease, members } = this;
-    if (members.size === 0 || !lease.isHeldBy(this)) return;
-    lease.give(members.group);
-    // A member's child may have stopped for want of the terminal, as under `timeout`, and only its parent is told.
-    if (this.pause.held === undefined) members.continue();
-  }
-
-  private noteStop(child: Child, signal: number, site: Site): void {
+  private noteStop(child: Child, signal: number): void {
     const { lease, members } = this;
     members.noteStopped(child);
     // It reached for the terminal before it had been given it, or while another of the job's groups had it.
     const wantsTerminal = signal === signals.SIGTTIN || signal === signals.SIGTTOU;
-    if (wantsTerminal) this.pace.neededTerminal(site);
     const isEntitled = wantsTerminal && this.pause.held === undefined && lease.isHeldBy(this);
     if (isEntitled && lease.give(members.groupOf(child))) members.continue();
     // While it is being torn down, it must be running to hear of that.
@@ -150,10 +121,7 @@ export class Job implements Foreground {
       if (members.size === 0) lease.takeBack(this.wasKilled ? 'killed' : 'finished');
       else if (members.group !== former) lease.give(members.group);
     }
-    if (members.size === 0) {
-      this.wasKilled = false;
-      this.endDelay();
-    }
+    if (members.size === 0) this.wasKilled = false;
     this.memberEnded();
   }
 }
