@@ -17,6 +17,7 @@ const FIONREAD = 0x541b;
 const POLLIN = 1;
 const POLLERR = 8;
 const POLLHUP = 16;
+const SPLICE_F_NONBLOCK = 2;
 const FOR_EVER = -1;
 /** Known without asking, so that a run with its input from /dev/null need not load the C library. */
 const NULL_DEVICE_NUMBER = 0x103;
@@ -33,6 +34,9 @@ const send = libc<[number, Uint8Array, number, number]>(
 );
 const memfdCreate = libc<[string, number]>('int memfd_create(const char *name, unsigned int flags)');
 const ioctl = libc<[number, number, Int32Array]>('int ioctl(int fd, unsigned long request, void *argument)');
+const tee = libc<[number, number, number, number]>(
+  'long tee(int from, int to, size_t size, unsigned int flags)',
+);
 const isatty = libc<[number]>('int isatty(int fd)');
 
 const pair = new Int32Array(2);
@@ -112,6 +116,15 @@ export function awaitReadable(fd: number, limitMs?: number): void {
 /** The other end of this pipe or socket is closed. */
 export function isHungUp(fd: number): boolean {
   return (pollFor(fd, 0) & (POLLERR | POLLHUP)) !== 0;
+}
+
+/** Whether anyone has this empty pipe open for writing. `poll` cannot tell, and a read might take a byte. */
+export function hasWriter(fd: number): boolean {
+  const { read, write } = createPipe();
+  const isAtEnd = tee(fd, write, 1, SPLICE_F_NONBLOCK) === 0;
+  closeSync(read);
+  closeSync(write);
+  return !isAtEnd;
 }
 
 /** How much a pipe holds. */

@@ -1,7 +1,7 @@
 // Opening files for redirects. A FIFO with no other end suspends the fiber, never the thread.
 
 import { closeSync, constants, fstatSync } from 'node:fs';
-import { isReadable, makeBlocking } from '../../os/descriptors.ts';
+import { hasWriter, isReadable, makeBlocking } from '../../os/descriptors.ts';
 import { isSystemError } from '../../os/libc.ts';
 import { watchDescriptor } from '../../os/readiness.ts';
 import { context } from '../context.ts';
@@ -13,8 +13,8 @@ import type { Steps } from '../machine/steps.ts';
 const { O_RDONLY, O_WRONLY, O_CREAT, O_TRUNC, O_APPEND } = constants;
 
 const CONTROLLING_TERMINAL = 0x500;
-/** Nothing signals that a FIFO has gained a reader. */
-const FIFO_RETRY_MS = 2;
+/** Nothing signals that a FIFO has gained a reader, or a writer that has yet to write. */
+const FIFO_RETRY_MS = { reader: 2, writer: 20 };
 
 function open(path: string, flags: number): number {
   // The device is known by its number, since it has many paths.
@@ -35,8 +35,15 @@ export function* openForReading(written: string, what = `cannot read \`${written
     // Until a writer has come, a read would report the end of input.
     if (stats.isFIFO()) {
       yield* until(
-        () => isReadable(fd),
-        (wake) => watchDescriptor(fd, 'readable', wake),
+        () => isReadable(fd) || orFail(what, () => hasWriter(fd)),
+        (wake) => {
+          const timer = setTimeout(wake, FIFO_RETRY_MS.writer);
+          const stopWatching = watchDescriptor(fd, 'readable', wake);
+          return () => {
+            clearTimeout(timer);
+            stopWatching();
+          };
+        },
       );
     }
     return fd;
@@ -60,7 +67,7 @@ export function* openForWriting(written: string, mode: 'stream' | 'append'): Ste
   yield* until(
     () => orFail(`cannot write \`${written}\``, opened),
     (wake) => {
-      const timer = setTimeout(wake, FIFO_RETRY_MS);
+      const timer = setTimeout(wake, FIFO_RETRY_MS.reader);
       return () => clearTimeout(timer);
     },
   );
