@@ -66,6 +66,7 @@ describe.each(TRANSPORTS)('on %s', (transport) => {
     ['a command', SLEEPER],
     ['a capture', "let x = sh -c 'echo waiting >&2; exec sleep 300'"],
     ['a pipeline', `${SLEEPER} | cat`],
+    ['a command that has left the process group', `timeout 300 ${SLEEPER}`],
     ['a pure loop', 'echo waiting; let spin = { spin }; spin'],
     ['a loop of short commands', 'echo waiting; let again = { /bin/true; again }; again'],
     [

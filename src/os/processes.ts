@@ -150,6 +150,8 @@ export function allProcesses(): number[] {
     .filter(Number.isInteger);
 }
 
+export const isInOurGroup = (pid: number): boolean => getpgid(pid) === getpgid(0);
+
 export function groupMembers(group: number): ProcessInfo[] {
   return allProcesses().flatMap((pid) => (getpgid(pid) === group ? (processInfo(pid) ?? []) : []));
 }

@@ -2,15 +2,19 @@
 // goes on if a command handles it. The kernel does not say who heard a signal, and the front-end's word of it may
 // come after that command has ended or another has begun, so this judges by what each command was ready to hear.
 
-import { handlesSignal, sendSignal, signals } from '../../os/processes.ts';
+import { handlesSignal, isInOurGroup, sendSignal, signals } from '../../os/processes.ts';
 
 /** Longer than word of a key takes to arrive, and shorter than a person takes to aim one. */
 const MOMENT_MS = 100;
 /** After this many brief commands in a row, the turn is taken to be looping. */
 const LOOP_LENGTH = 4;
 
-/** A sandbox may have reaped it, and its word be on the way. If the key killed it, that word ends the turn. */
-const handlesKey = (pid: number) => handlesSignal(pid, signals.SIGINT) || sendSignal(pid, 0) === 'gone';
+function handlesKey(pid: number): boolean {
+  // One that has left the group, as `timeout` does, does not hear it.
+  if (isInOurGroup(pid) && handlesSignal(pid, signals.SIGINT)) return true;
+  // A sandbox may have reaped it, and its word be on the way. If the key killed it, that word ends the turn.
+  return sendSignal(pid, 0) === 'gone';
+}
 
 export class KeyClaims {
   /** When each running command started, by its process id. */
