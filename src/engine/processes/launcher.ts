@@ -107,9 +107,7 @@ export class DirectLauncher implements Launcher {
     });
   }
 
-  expectLastExit(): void {
-    expectLastExit();
-  }
+  readonly expectLastExit = expectLastExit;
 
   /** Launches here and now, and remembers that the program started. */
   private readonly noting: Launcher = {
