@@ -6,7 +6,7 @@ import { lazyModule } from '../../os/lazy.ts';
 import { ownsEveryChild } from '../../os/reaper.ts';
 
 const STREAK = 64;
-const PATIENCE = 256;
+const PATIENCE = 16;
 
 const v8 = lazyModule<typeof import('node:v8')>('node:v8');
 /** Commands since the turn began or last computed for a whole slice. */
@@ -25,9 +25,10 @@ export function endStreak(): void {
 function scaleThreshold(factor: number): void {
   const node = Number.parseInt(process.versions.node, 10);
   if (!ownsEveryChild() || node > 26) return;
+  // Each is V8's default, scaled. Node 20 lets small functions skip the wait, which most of that path's are.
   v8().setFlagsFromString(
     node === 20
-      ? `--interrupt-budget=${67_584 * factor}`
+      ? `--interrupt-budget=${67_584 * factor} --max-bytecode-size-for-early-opt=${Math.floor(81 / factor)}`
       : `--invocation-count-for-turbofan=${3000 * factor}`,
   );
 }
