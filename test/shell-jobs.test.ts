@@ -340,8 +340,10 @@ describe('full-screen programs', () => {
     ['top -d 9', /%CPU/],
   ])('%s is suspended, resumed and quit', async (line, drawn) => {
     const shell = await startShell();
-    shell.enter(line);
+    shell.enter(line.replace(/less|top[^|]*/, (program) => `sh -c 'echo $$ > pid; exec ${program}' `));
     await shell.waitFor(drawn);
+    // Under any shell, less misses a signal that comes after it has drawn and before it waits for a key.
+    await untilState(Number(shell.read('pid')), 'S');
     shell.type(KEYS.ctrlZ);
     await shell.waitFor(/\[1\] stopped.*\n.*❯$/);
     await shell.run('true');
