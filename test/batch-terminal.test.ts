@@ -5,7 +5,7 @@ import { open } from 'node:fs/promises';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RAL, scratchDirectory, TRANSPORTS } from './support/sessions.ts';
 import { untilState } from './support/shell.ts';
-import { KEYS, startTerminal } from './support/terminal.ts';
+import { KEYS, startTerminal, stopAndResumeDots } from './support/terminal.ts';
 
 const SLEEPER = "sh -c 'echo waiting; exec sleep 300'";
 
@@ -118,14 +118,7 @@ describe.each(TRANSPORTS)('on %s', (transport) => {
 
   test('Ctrl-Z stops a loop of pipelines wherever it lands, even on a child that is being started', async () => {
     const terminal = await start('let loop = { printf . | cat; loop }; loop');
-    await terminal.waitFor('.'.repeat(20));
-    for (let press = 0; press < 40; press++) {
-      terminal.type(KEYS.ctrlZ);
-      // A last `cat` may yet write after the prompt.
-      await terminal.waitFor(/\[148\]> ?\.*$/);
-      terminal.type('fg\r');
-      await terminal.waitFor(/\$run\n\.{3,}$/);
-    }
+    await stopAndResumeDots(terminal, 40);
     terminal.type(KEYS.ctrlC);
     expect(await terminal.status()).toBe(130);
   });

@@ -4,7 +4,7 @@ import { beforeEach, expect, test } from 'vitest';
 import { makeWorld, needsSandbox } from './support/confinement.ts';
 import { RAL } from './support/sessions.ts';
 import { startShell } from './support/shell.ts';
-import { KEYS, startTerminal } from './support/terminal.ts';
+import { KEYS, startTerminal, stopAndResumeDots } from './support/terminal.ts';
 
 beforeEach(needsSandbox);
 
@@ -38,14 +38,7 @@ test('Ctrl-Z stops a batch run wherever it lands, even on a program that is bein
     env: { ...env, PS1: '[$?]> ', run: `${RAL} --capabilities confined script` },
   });
   terminal.type('$run\r');
-  await terminal.waitFor('.'.repeat(20));
-  for (let press = 0; press < 150; press++) {
-    terminal.type(KEYS.ctrlZ);
-    // A last `cat` may yet write after the prompt.
-    await terminal.waitFor(/\[148\]> ?\.*$/);
-    terminal.type('fg\r');
-    await terminal.waitFor(/\$run\n\.{3,}$/);
-  }
+  await stopAndResumeDots(terminal, 150);
   terminal.type(KEYS.ctrlC);
   await terminal.waitFor('[130]>');
 });

@@ -71,3 +71,13 @@ export function watchDescriptor(fd: number, event: keyof typeof EVENT_BITS, noti
       (watchers.get(fd) ?? []).filter((other) => other !== watcher),
     );
 }
+
+/** The same for reading, with one more call after `limitMs`, if that is finite. */
+export function watchReadableFor(fd: number, limitMs: number, notify: () => void): () => void {
+  const timer = Number.isFinite(limitMs) ? setTimeout(notify, Math.ceil(limitMs)) : undefined;
+  const stopWatching = watchDescriptor(fd, 'readable', notify);
+  return () => {
+    clearTimeout(timer);
+    stopWatching();
+  };
+}

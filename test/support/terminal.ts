@@ -112,3 +112,15 @@ export function startTerminal(program, args = [], { columns = 80, rows = 24, cwd
     exited: () => until(() => ending, 'its exit'),
   };
 }
+
+/** For a `$run` that writes dots for ever, under a bash whose prompt is `[STATUS]> `. */
+export async function stopAndResumeDots(terminal, presses) {
+  await terminal.waitFor('.'.repeat(20));
+  for (let press = 0; press < presses; press++) {
+    terminal.type(KEYS.ctrlZ);
+    // A last `cat` may yet write after the prompt.
+    await terminal.waitFor(/\[148\]> ?\.*$/);
+    terminal.type('fg\r');
+    await terminal.waitFor(/\$run\n\.{3,}$/);
+  }
+}

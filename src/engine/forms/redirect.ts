@@ -66,6 +66,7 @@ function* redirecting(redirects: Redirects, body: Block): Steps<Value> {
     let { stderr } = outer;
     if (redirects.stderr)
       stderr = redirects.stderr.kind === 'merge' ? stdout : yield* files.output(redirects.stderr, stdout);
+    // As `withContext` does, without a second generator for each command that is redirected.
     fiber.context = { ...outer, stdin, stdout, stderr };
     const value =
       files.sinks.length > 0 ? yield* settlingAfter(files.sinks, () => force(body)) : yield force(body);

@@ -2,7 +2,7 @@
 
 import { fstatSync, readSync } from 'node:fs';
 import { CHUNK_BYTES, isReadable, isTerminal, nullDevice, readBorrowed } from '../../os/descriptors.ts';
-import { watchDescriptor } from '../../os/readiness.ts';
+import { watchReadableFor } from '../../os/readiness.ts';
 import { context } from '../context.ts';
 import { fail, orFail } from '../halt.ts';
 import { poll, until } from '../machine/fiber.ts';
@@ -45,7 +45,10 @@ export class Input {
     if (this.classify() !== 'file' && !isReadable(fd)) {
       yield* until(
         () => this.patienceMs <= 0 || isReadable(fd),
-        (wake) => this.whenReadable(fd, wake),
+        (wake) => {
+          this.wakeReader = wake;
+          return watchReadableFor(fd, this.patienceMs, wake);
+        },
       );
       if (this.patienceMs <= 0 && !isReadable(fd)) return undefined;
     }
@@ -102,17 +105,6 @@ export class Input {
 
   private get patienceMs(): number {
     return this.givesUpAt - performance.now();
-  }
-
-  private whenReadable(fd: number, wake: () => void): () => void {
-    this.wakeReader = wake;
-    const { patienceMs } = this;
-    const timer = Number.isFinite(patienceMs) ? setTimeout(wake, Math.ceil(patienceMs)) : undefined;
-    const stopWatching = watchDescriptor(fd, 'readable', wake);
-    return () => {
-      clearTimeout(timer);
-      stopWatching();
-    };
   }
 
   private classify(): 'file' | 'terminal' | 'stream' {

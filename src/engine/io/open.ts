@@ -3,7 +3,7 @@
 import { closeSync, constants, fstatSync } from 'node:fs';
 import { hasWriter, isReadable, makeBlocking } from '../../os/descriptors.ts';
 import { isSystemError } from '../../os/libc.ts';
-import { watchDescriptor } from '../../os/readiness.ts';
+import { watchReadableFor } from '../../os/readiness.ts';
 import { context } from '../context.ts';
 import * as disk from '../files/disk.ts';
 import { fail, orFail } from '../halt.ts';
@@ -36,14 +36,7 @@ export function* openForReading(written: string, what = `cannot read \`${written
     if (stats.isFIFO()) {
       yield* until(
         () => isReadable(fd) || orFail(what, () => hasWriter(fd)),
-        (wake) => {
-          const timer = setTimeout(wake, FIFO_RETRY_MS.writer);
-          const stopWatching = watchDescriptor(fd, 'readable', wake);
-          return () => {
-            clearTimeout(timer);
-            stopWatching();
-          };
-        },
+        (wake) => watchReadableFor(fd, FIFO_RETRY_MS.writer, wake),
       );
     }
     return fd;

@@ -1,15 +1,14 @@
 /** Those who want to know when something has changed. */
 export class Waiters {
   readonly add = this.subscribe.bind(this);
-  private callbacks: Set<() => void> | undefined;
+  private readonly callbacks = new Set<() => void>();
 
   wake(): void {
-    if (this.callbacks) for (const wake of this.callbacks) wake();
+    for (const wake of this.callbacks) wake();
   }
 
   private subscribe(wake: () => void): () => void {
-    this.callbacks ??= new Set();
     this.callbacks.add(wake);
-    return () => this.callbacks?.delete(wake);
+    return () => this.callbacks.delete(wake);
   }
 }

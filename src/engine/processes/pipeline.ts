@@ -24,7 +24,6 @@ function* runStages(stages: readonly Block[], isCommand: readonly boolean[]): St
   const endings: Ending[] = [];
   const { fiber, site } = machine;
   let running = stages.length;
-  let anyHalted = false;
   /** The stage whose halt has ended the others. */
   let abandoner: number | undefined;
 
@@ -34,7 +33,6 @@ function* runStages(stages: readonly Block[], isCommand: readonly boolean[]): St
     scopes[index]?.close();
     edges[index]?.writerEnded();
     const halt = ending.kind === 'halt' ? ending.halt : undefined;
-    anyHalted ||= ending.kind === 'halt';
     const couldNotStart = halt instanceof LaunchFailure && isCommand[index];
     // Word that a stage could not start may come after a later stage's.
     if (
@@ -63,7 +61,7 @@ function* runStages(stages: readonly Block[], isCommand: readonly boolean[]): St
   while (running > 0) yield fiber.park();
   for (const edge of edges) edge.close();
 
-  if (anyHalted) throwWorst(endings, abandoner, outer.scope);
+  if (endings.some(({ kind }) => kind === 'halt')) throwWorst(endings, abandoner, outer.scope);
   poll();
   const last = endings[edges.length];
   return last?.kind === 'value' ? last.value : null;
